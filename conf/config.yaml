@@ -1,0 +1,16 @@
+# kgx train
+#
+# Later entries override earlier ones, and the command line overrides them all.
+defaults:
+  - _self_
+  - train
+  - dataset: family
+  - evaluator: ranking
+  - model: mtranse
+  - recipe: fast
+  - optional recipe@_for_model: ${recipe}/${model}
+  - optional recipe@_for_pair: ${recipe}/${model}-${dataset}
+
+seed: 0
+device: auto # cpu, cuda, cuda:1, mps; auto takes the first of cuda, mps and cpu that is there
+out: null # the run's folder; by default outputs/DATASET-MODEL-ID, where ID is a hash of the settings and the data

@@ -1,0 +1,3 @@
+# kgx train dataset=./my/folder
+name: null
+path: null

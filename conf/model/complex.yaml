@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: complex
+  dim: auto
+  reciprocal: false

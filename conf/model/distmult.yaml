@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: distmult
+  dim: auto
+  reciprocal: false

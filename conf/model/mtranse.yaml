@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: mtranse
+  dim: auto
+  reciprocal: false

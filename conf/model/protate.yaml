@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: protate
+  dim: auto
+  reciprocal: false

@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: rotate
+  dim: auto
+  reciprocal: false

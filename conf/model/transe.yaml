@@ -1,0 +1,5 @@
+# @package _global_
+model:
+  name: transe
+  dim: auto
+  reciprocal: false

@@ -1,0 +1,120 @@
+"""From settings to a validated config: Hydra picks and merges the files, then single values are laid over them."""
+
+import copy
+import functools
+import re
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import yaml
+from hydra import compose as hydra_compose
+from hydra import initialize_config_module
+from hydra.core.global_hydra import GlobalHydra
+from omegaconf import OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from kgx.config.overrides import Choices, Settings, flatten
+from kgx.config.schema import Config, validate
+from kgx.errors import UserError, suggest
+
+GROUPS = ("dataset", "model", "evaluator", "recipe")
+_OWN_DATA = "_folder"
+
+
+@functools.cache
+def options(group: str) -> list[str]:
+    """The names in a folder of the config tree."""
+    folder = files("kgx.conf").joinpath(*group.split("/"))
+    names = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
+    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml") and name[0] != "_")
+
+
+def read_option(group: str, name: str) -> str:
+    """The text of one file of the config tree."""
+    return files("kgx.conf").joinpath(*group.split("/"), f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def _match(group: str, name: object) -> str | None:
+    def letters(text: object) -> str:
+        return re.sub(r"[-_ ]", "", str(text).lower())
+
+    return next((option for option in options(group) if letters(option) == letters(name)), None)
+
+
+def choose(group: str, name: object) -> str:
+    """The option of that name, in any letter case and with or without its hyphens."""
+    if option := _match(group, name):
+        return option
+    advice = suggest(str(name), options(group))
+    raise UserError(f"Unknown {group} {name!r}. {advice}{' Or give the path of a folder.' * (group == 'dataset')}")
+
+
+@functools.cache
+def _merge_files(choices: tuple[str, ...]) -> dict[str, Any]:
+    outer = GlobalHydra.instance().hydra  # the caller may be a Hydra program itself
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_module("kgx.conf", version_base="1.3"):
+            merged = hydra_compose("config", list(choices))
+    finally:
+        GlobalHydra.instance().hydra = outer
+    return OmegaConf.to_container(merged)  # type: ignore[return-value]
+
+
+def compose(settings: Settings) -> Config:
+    """The config that these settings ask for."""
+    values = dict(settings)
+    for key, value in values.items():
+        if isinstance(value, Choices):
+            raise UserError(f"{key} has several values. Use `kgx sweep` to try each, or [a,b] for a list.")
+    names = {group: values.pop(f"{group}.name", values.pop(group, None)) for group in GROUPS}
+    dataset = names["dataset"] if names["dataset"] is not None else values.get("dataset.path")
+    choices = []
+    if dataset is not None and (names["dataset"] is None or _is_path(dataset)):
+        folder = Path(dataset).expanduser()
+        values = {"dataset.path": str(dataset), "dataset.name": folder.resolve().name or "graph"} | values
+        names["dataset"] = None
+        choices.append(f"dataset={_OWN_DATA}")
+    choices += [f"{group}={choose(group, name)}" for group, name in names.items() if name is not None]
+    return validate(Config, override(_merge_files(tuple(choices)), values))
+
+
+def _is_path(dataset: Any) -> bool:
+    if not isinstance(dataset, str) or not dataset or _match("dataset", dataset):
+        return isinstance(dataset, Path)
+    return Path(dataset).name != dataset or Path(dataset).expanduser().exists() or "." in dataset
+
+
+def override(tree: dict[str, Any], values: Settings) -> dict[str, Any]:
+    """A copy of the tree with the values laid over it, and `${...}` in them resolved."""
+    tree, flat = copy.deepcopy(tree), flatten(values)
+    paths = {key: flat.pop(key) for key in ("out", "dataset.path", "dataset.name") if flat.get(key) is not None}
+    for key, value in flat.items():
+        _put(tree, key, value)
+    if any("${" in value for value in flat.values() if isinstance(value, str)):
+        try:
+            tree = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)  # type: ignore[assignment]
+        except OmegaConfBaseException as error:
+            raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
+    for key, path in paths.items():
+        _put(tree, key, str(path))
+    return tree
+
+
+def _put(tree: dict[str, Any], key: str, value: Any) -> None:
+    *sections, name = key.split(".", 3) if key.startswith("dataset.download.files.") else key.split(".")
+    for section in sections:
+        if not isinstance(tree.get(section), dict):
+            tree[section] = {}
+        tree = tree[section]
+    tree[name] = value
+
+
+def to_yaml(config: Config) -> str:
+    return yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+
+
+def from_yaml(text: str) -> Config:
+    """A stored config, read as plain data: nothing in it is interpolated, imported or run."""
+    return validate(Config, yaml.safe_load(text))

@@ -1,0 +1,76 @@
+"""Reading and writing `key=value` overrides, in Hydra's grammar."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Transformer
+from hydra.errors import HydraException
+
+from kgx.errors import UserError
+
+MOST_TRIALS = 100_000
+
+Settings = dict[str, Any]
+"""Values by dotted key, such as {"model": "transe", "model.dim": 200}."""
+
+_PATHS = ("dataset", "dataset.path", "out")  # taken as typed: the grammar rejects or misreads many file names
+_VERBATIM = ("dataset.download.url",)
+
+
+class Choices(list[Any]):
+    """The values that a sweep tries for one key."""
+
+
+def parse(arguments: Iterable[str]) -> Settings:
+    """Settings from command-line words. `a,b` and `range(...)` give `Choices`; of a repeated key the last counts."""
+    settings: Settings = {}
+    for argument in arguments:
+        match = re.fullmatch(r"\+{0,2}([^\W\d][\w.@-]*)=(.*)", argument, re.DOTALL)
+        if not match:
+            raise UserError(f"Cannot read {argument!r}. A setting is written key=value, as in model.dim=200.")
+        key, text = match.groups()
+        settings[key] = _path(key, text) if key in _PATHS else text if key in _VERBATIM else _value(key, text)
+    return settings
+
+
+def _path(key: str, text: str) -> Any:
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        return text[1:-1]
+    if key != "out" and "," in text and not Path(text).expanduser().exists():
+        return Choices(part.strip() for part in text.split(","))
+    return text
+
+
+def _value(key: str, text: str) -> Any:
+    try:
+        override = OverridesParser.create().parse_override(f"key={text}")
+        if not override.is_sweep_override():
+            return override.value()
+        values = Choices(islice(override.sweep_iterator(_plain), MOST_TRIALS + 1))
+    except HydraException as error:
+        raise UserError(f"Cannot read the value in {key}={text}. Write a number, a word, [a,b] or a,b,c.") from error
+    return values
+
+
+def _plain(value: Any) -> Any:
+    return getattr(value, "text", Transformer.identity(value))
+
+
+def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
+    """{"train": {"lr": 1}} as {"train.lr": 1}."""
+    flat: Settings = {}
+    for key, value in nested.items():
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, Mapping) and value else {prefix + key: value}
+    return flat
+
+
+def spell(key: str, value: Any) -> str:
+    """The override that `parse` reads back as this value."""
+    if isinstance(value, str) and (key in _PATHS + _VERBATIM or re.fullmatch(r"[A-Za-z_][\w.@:-]*", value)):
+        return f"{key}={value}"
+    return f"{key}={json.dumps(value, separators=(',', ':'))}"

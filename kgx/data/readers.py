@@ -1,0 +1,109 @@
+"""Reading facts from text files, as benchmarks ship them and as people save them."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from kgx.data.graph import Fact, Graph
+from kgx.errors import UserError
+
+_STEMS = {"train": ("train", "training"), "valid": ("valid", "val", "dev", "validation"), "test": ("test", "testing")}
+_SUFFIXES = ("", ".txt", ".tsv", ".csv")
+_SEPARATORS = "\t;,| "
+_TOP = 50  # lines that decide the separator, and among which a header may stand
+_COLUMN_NAMES = (
+    {"head", "subject", "source", "from", "h", "s", "src", "subj", "lhs", "entity1", "e1", "node1"},
+    {"relation", "predicate", "property", "relationship", "edge", "type", "label", "r", "p", "rel", "pred"},
+    {"tail", "object", "target", "to", "t", "o", "dst", "obj", "rhs", "entity2", "e2", "node2"},
+)
+
+
+def read_folder(folder: Path, encoding: str = "utf-8") -> Graph:
+    """The graph in a folder of train, valid and test files."""
+    files = {split: _find(folder, split) for split in _STEMS}
+    graph = Graph.from_facts({split: read_facts(file, encoding) for split, file in files.items()})
+    for split, file in files.items():
+        if len(graph.splits[split]) == 0:
+            raise UserError(f"{file} holds no facts. Each line should be a head, a relation and a tail.")
+    first = graph.splits["train"][0]
+    if all((triples[0] == first).all() for triples in graph.splits.values()) and len(graph.splits["train"]) > 1:
+        names = graph.entities[first[0]], graph.relations[first[1]], graph.entities[first[2]]
+        if (graph.splits["train"][1:, 1] != first[1]).all():
+            raise UserError(
+                f"Every file in {folder} starts with {', '.join(names)}, which looks like a header. "
+                "Remove it, or name the columns head, relation and tail."
+            )
+    return graph
+
+
+def _find(folder: Path, split: str) -> Path:
+    wanted = {stem + suffix for stem in _STEMS[split] for suffix in _SUFFIXES}
+    found = sorted(path for path in folder.iterdir() if path.name.lower() in wanted and path.is_file())
+    if not found:
+        raise UserError(f"{folder} has no {split} file. It needs train, valid and test, as .txt, .tsv or .csv.")
+    if len(found) > 1:
+        raise UserError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one {split} file.")
+    return found[0]
+
+
+def read_facts(file: Path, encoding: str = "utf-8") -> Iterator[Fact]:
+    """A file's facts. Cells lose the spaces round them, and nothing else: `007`, `7` and `NA` are three names."""
+    try:
+        with file.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
+            top = list(islice(text, _TOP))
+            separator, skip, columns = _layout(top)
+            text.seek(0)
+            yield from _facts(file, islice(text, skip, None), separator, skip, columns)
+    except UnicodeError as error:
+        raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
+
+
+def _reader(lines: Iterable[str], separator: str) -> "csv._reader":
+    quoting = csv.QUOTE_NONE if separator in "\t " else csv.QUOTE_MINIMAL  # in TSV, quotes are data
+    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
+
+
+def _layout(top: list[str]) -> tuple[str, int, list[int] | None]:
+    """The separator, the number of lines up to and including a header, and the columns which that header names."""
+    tables = {sep: [next(_reader([line[:10_000]], sep), []) for line in top] for sep in _SEPARATORS}
+    for separator, rows in tables.items():
+        for number, row in enumerate(rows):
+            if columns := _named_columns(row):
+                return separator, number + 1, columns
+            if _filled(row) >= 3:
+                break
+    if any("\t" in line.strip() for line in top):
+        return "\t", 0, None
+    # Names hold spaces far more often than spaces separate them.
+    likely = [sep for sep in _SEPARATORS[1:-1] if 2 * sum(_filled(row) > 1 for row in tables[sep]) > len(top)]
+    return max(likely or _SEPARATORS, key=lambda sep: sum(_filled(row) == 3 for row in tables[sep])), 0, None
+
+
+def _filled(row: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def _named_columns(row: list[str]) -> list[int] | None:
+    words = [re.sub(r"[\W_]+|(?<=[a-z])[ _-]?(id|name|entity)$", "", cell.strip().lower()) for cell in row]
+    places = [[n for n, word in enumerate(words) if word in names] for names in _COLUMN_NAMES]
+    return [found[0] for found in places] if all(len(found) == 1 for found in places) else None
+
+
+def _facts(file: Path, lines: Iterable[str], separator: str, skipped: int, columns: list[int] | None) -> Iterator[Fact]:
+    reader = _reader(lines, separator)
+    h, r, t = columns or (0, 1, 2)
+    width = max(h, r, t) + 1
+    try:
+        for row in reader:
+            if len(row) == width or (len(row) > width and not _filled(row[width:])):
+                fact = row[h].strip(), row[r].strip(), row[t].strip()
+                if all(fact):
+                    yield fact
+                    continue
+            if _filled(row):
+                problem = f"{_filled(row)} filled column(s)" if _filled(row) != 3 else "an empty column"
+                raise csv.Error(f"expected a head, a relation and a tail, but found {problem}")
+    except csv.Error as error:
+        raise UserError(f"{file}, line {skipped + reader.line_num}: {error}.") from error

@@ -1,0 +1,1 @@
+"""Ranks and the metrics made from them."""

@@ -1,0 +1,40 @@
+"""MR, MRR and Hits@N, overall and broken down."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kgx.evaluation.ranking import Ranks
+
+Metrics = dict[str, float]
+Breakdown = dict[str, dict[str, Metrics]]
+"""Metrics by kind of group, then by group."""
+
+
+def higher_is_better(metric: str) -> bool:
+    return metric.removeprefix("raw_") != "mr"
+
+
+def summarise(ranks: np.ndarray, hits: Sequence[int]) -> Metrics:
+    shares = {f"hits@{n}": float((ranks <= n).mean()) for n in hits}
+    return {"mr": float(ranks.mean()), "mrr": float((1 / ranks).mean())} | shares
+
+
+def overall(ranks: Ranks, hits: Sequence[int]) -> Metrics:
+    """The filtered metrics, then the raw ones as `raw_mrr` and so on."""
+    raw = {f"raw_{name}": value for name, value in summarise(ranks.raw, hits).items()}
+    return summarise(ranks.filtered, hits) | raw
+
+
+def break_down(ranks: Ranks, hits: Sequence[int], groupings: dict[str, tuple[np.ndarray, Sequence[str]]]) -> Breakdown:
+    """Metrics for the groups that have queries. A grouping is the group of each query or fact, and the groups' names."""
+    breakdown: Breakdown = {}
+    for kind, (groups, names) in groupings.items():
+        flat = np.broadcast_to(groups, ranks.filtered.shape).ravel()
+        order = np.argsort(flat, kind="stable")
+        present, starts = np.unique(flat[order], return_index=True)
+        breakdown[kind] = {
+            names[group]: {"queries": len(members)} | overall(Ranks(*(r.ravel()[members] for r in ranks)), hits)
+            for group, members in zip(present, np.split(order, starts[1:]), strict=True)
+        }
+    return breakdown

@@ -1,0 +1,45 @@
+"""From scores to ranks.
+
+A rival counts 1 if it scores higher, ½ if it ties and 0 if it scores lower, so ties get their mean rank. A NaN on either
+side counts as higher: it can never make a rank look good.
+"""
+
+import torch
+from torch import Tensor
+
+from kgx.kernels.jit import Array, Thread, inlined, is_fused, parallel, share
+from kgx.kernels.known import KnownAnswers, Spans
+
+
+@inlined
+def _halves(rival: Tensor, answer: Tensor) -> Tensor:
+    """What a rival adds to the answer's rank, in halves."""
+    return 2 - 1 * (rival <= answer) - 1 * (rival < answer)
+
+
+def rank(scores: Tensor, rows: Tensor, answers: Tensor, known: KnownAnswers, spans: Spans) -> Tensor:
+    """Twice the filtered and the raw rank [n, 2] of `answers[i]` in `scores[rows[i]]`. `known` includes the answers."""
+    if is_fused(scores):
+        doubled = answers.new_empty(len(answers), 2)
+        _count(scores, rows, answers, known.answers, spans.start, spans.stop, doubled)
+        return doubled
+    halves = _halves(scores[rows], scores[rows, answers][:, None]).scatter_(1, answers[:, None], 0)
+    facts = known.contains(spans, torch.arange(scores.shape[1], device=scores.device)[None])
+    return 2 + torch.stack([halves.masked_fill(facts, 0).sum(1), halves.sum(1)], 1)
+
+
+@parallel
+def _count(
+    thread: Thread, scores: Array, rows: Array, answers: Array, known: Array, start: Array, stop: Array, doubled: Array
+) -> None:
+    first, last = share(len(rows), thread)
+    for i in range(first, last):
+        row = scores[rows[i]]
+        answer = row[answers[i]]
+        everyone, facts = 0, 0
+        for entity in range(len(row)):
+            everyone += _halves(row[entity], answer)
+        for k in range(start[i], stop[i]):
+            facts += _halves(row[known[k]], answer)
+        doubled[i, 0] = 2 + everyone - facts
+        doubled[i, 1] = 2 + everyone - _halves(answer, answer)

@@ -1,0 +1,49 @@
+"""The update rule of the row-sparse optimisers. SGD, Adagrad, RMSprop and Adam are settings of one formula."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from kgx.kernels.jit import inlined
+
+
+class Rule(NamedTuple):
+    momentum: float = 0.0  # how much of the mean gradient a step keeps; 0 keeps no mean
+    memory: float = 0.0  # how much of the mean squared gradient a step keeps; 0 keeps none, 1 sums them all
+    epsilon: float = 0.0
+    per_row: bool = False  # one mean square for a whole row
+
+
+class Moments(NamedTuple):
+    """What a rule remembers of a table. A moment that the rule does not keep has no columns."""
+
+    mean: Tensor  # [rows, columns]
+    square: Tensor  # [rows, columns], or [rows, 1] for one per row
+    mass: Tensor  # [rows, 2], the total weight of the gradients in each moment: Adam's bias correction, row by row
+
+    @classmethod
+    def start(cls, weight: Tensor, rule: Rule) -> "Moments":
+        rows, columns = torch.atleast_2d(weight).flatten(1).shape
+        mean = weight.new_zeros(rows, columns if rule.momentum else 0)
+        square = weight.new_zeros(rows, 0 if not rule.memory else 1 if rule.per_row else columns)
+        mass = weight.new_zeros(rows, 2)
+        mass[:, 1] = rule.memory == 1  # a sum needs no correction
+        return cls(mean, square, mass)
+
+
+@inlined
+def blend(old: Tensor, new: Tensor | float, keep: float) -> Tensor:
+    """A running mean."""
+    return keep * old + (1 - keep) * new
+
+
+@inlined
+def remember(square: Tensor, new: Tensor, memory: float) -> Tensor:
+    """A running mean, or with a memory of 1 a running sum."""
+    return memory * square + (1 - memory if memory < 1 else 1.0) * new
+
+
+@inlined
+def normalise(mean: Tensor, square: Tensor, mass: Tensor, epsilon: float) -> Tensor:
+    return mean / (torch.sqrt(square * (1 / mass)) + epsilon)

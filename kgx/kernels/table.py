@@ -1,0 +1,111 @@
+"""An embedding table whose lookups, comparisons and updates cost what they touch, not what the table holds."""
+
+from types import ModuleType
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from kgx.kernels import fused, reference
+from kgx.kernels.comparisons import DOT, Comparison
+from kgx.kernels.gradient import Candidates, Gradient, Pairs
+from kgx.kernels.jit import is_fused
+from kgx.kernels.rules import Moments, Rule
+
+
+def _path(tensor: Tensor) -> ModuleType:
+    return fused if is_fused(tensor) else reference
+
+
+class Table(nn.Module):
+    """One row per entity or relation.
+
+    A backward pass leaves `weight.grad` alone and notes what reached the table in `gradient`. `descend` spends that
+    on a row-sparse update; `densify` turns it into `weight.grad` for an ordinary torch optimiser.
+    """
+
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight)
+        self.gradient = Gradient()
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        """The rows [n, columns] of the ids [n]."""
+        return _Lookup.apply(self.weight, self, ids)
+
+    def compare(self, comparison: Comparison, queries: Tensor, candidates: Candidates) -> Tensor:
+        """The scores [queries, own + shared] of queries against candidate rows. One call per backward pass."""
+        own, shared = candidates
+        if comparison == DOT and len(shared) > 0:
+            own_scores = self.compare(comparison, queries, Candidates(own, shared[:0]))
+            return torch.cat([own_scores, queries @ self(shared).T], 1)
+        return _Compare.apply(queries, self.weight, self, comparison, candidates)
+
+    @torch.no_grad()
+    def compare_all(self, comparison: Comparison, queries: Tensor, out: Tensor) -> Tensor:
+        """The scores [queries, rows] against every row, written to `out`."""
+        _path(self.weight).score_all(comparison, queries, self.weight, out)
+        return out
+
+    def descend(self, moments: Moments, rule: Rule, lr: float) -> None:
+        """Take one optimiser step on the rows that the last backward pass touched."""
+        if self.weight.grad is not None:  # a penalty on the whole table touches every row
+            self.gradient.ids.append(torch.arange(len(self), device=self.weight.device))
+            self.gradient.rows.append(self.weight.grad)
+            self.weight.grad = None
+        self._spend(self.weight, moments, rule, lr)
+
+    def densify(self) -> None:
+        """Add the noted gradient to `weight.grad`."""
+        if self.weight.grad is None:
+            self.weight.grad = torch.zeros_like(self.weight)
+        self._spend(self.weight.grad, Moments.start(self.weight, Rule()), Rule(), lr=-1.0)
+
+    @torch.no_grad()
+    def _spend(self, target: Tensor, moments: Moments, rule: Rule, lr: float) -> None:
+        gradient, self.gradient = self.gradient, Gradient()
+        if gradient.ids or gradient.pairs:
+            _path(target).descend(target, gradient, moments, rule, lr)
+
+
+def descend_whole(weight: nn.Parameter, moments: Moments, rule: Rule, lr: float) -> None:
+    """One optimiser step on a parameter that is not a table, from its `grad`."""
+    if weight.grad is not None:
+        rows = weight.detach().view(len(moments.mass), -1)
+        gradient = Gradient([torch.arange(len(rows), device=rows.device)], [weight.grad.view_as(rows)])
+        _path(rows).descend(rows, gradient, moments, rule, lr)
+        weight.grad = None
+
+
+class _Lookup(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, weight: Tensor, table: Table, ids: Tensor) -> Tensor:
+        ctx.table, ctx.ids = table, ids
+        return weight.index_select(0, ids)
+
+    @staticmethod
+    def backward(ctx: Any, rows: Tensor) -> tuple[None, ...]:
+        ctx.table.gradient.ids.append(ctx.ids)
+        ctx.table.gradient.rows.append(rows)
+        return None, None, None
+
+
+class _Compare(torch.autograd.Function):
+    @staticmethod
+    def forward(
+        ctx: Any, queries: Tensor, keys: Tensor, table: Table, comparison: Comparison, candidates: Candidates
+    ) -> Tensor:
+        ctx.save_for_backward(queries, keys)
+        ctx.table, ctx.comparison, ctx.candidates = table, comparison, candidates
+        return _path(keys).score(comparison, queries, keys, candidates)
+
+    @staticmethod
+    def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
+        if ctx.table.gradient.pairs is not None:
+            raise RuntimeError("A table takes one comparison per optimiser step: stack the queries into one call.")
+        queries, keys = (tensor.detach() for tensor in ctx.saved_tensors)
+        pairs = ctx.table.gradient.pairs = Pairs(ctx.comparison, queries, keys, ctx.candidates, weights)
+        return _path(keys).query_gradient(pairs), None, None, None, None

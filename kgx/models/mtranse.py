@@ -1,0 +1,36 @@
+"""The mirror-space model (Ge, Fan and Yu), not the multilingual one of the same name."""
+
+from typing import Literal
+
+from pydantic import PositiveFloat, PositiveInt
+from torch import nn
+
+from kgx.kernels.comparisons import mirror_distance
+from kgx.models.base import Frame
+from kgx.models.transe import TransE
+
+
+class MTransE(TransE):
+    """Translation in mirror space: h + r lies near some periodic image of t.
+
+    A translation by half a period is its own inverse, so symmetric relations need not collapse to zero. A random pair
+    lies dim·period/4 apart, and the automatic period makes that `spread` margins. Entities start within ±`init_scale`
+    periods, and relations anywhere in the period.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        dim: PositiveInt,
+        period: PositiveFloat | Literal["auto"] = "auto",
+        spread: PositiveFloat = 1.25,
+        init_scale: PositiveFloat = 0.15,
+    ) -> None:
+        super().__init__(frame, dim)
+        self.period = 4 * spread * frame.margin / dim if period == "auto" else period
+        self.bound = init_scale * self.period
+        self.comparison = mirror_distance(self.period)
+
+    def initialise(self) -> None:
+        super().initialise()
+        nn.init.uniform_(self.relations.weight, -self.period / 2, self.period / 2)

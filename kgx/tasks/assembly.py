@@ -1,0 +1,36 @@
+"""From a config to a model. A constructor's signature is the schema of its settings."""
+
+import functools
+import inspect
+from typing import Any
+
+from pydantic import create_model
+
+from kgx import models
+from kgx.config.schema import Config, Schema, unknown_setting, validate
+from kgx.errors import UserError
+from kgx.models.base import Frame, Model
+
+
+@functools.cache
+def _schema(kind: type[Model]) -> type[Schema]:
+    _, *settings = inspect.signature(kind, eval_str=True).parameters.values()
+    fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in settings}
+    return create_model(kind.__name__, __base__=Schema, **fields)
+
+
+def model_settings(config: Config) -> dict[str, Any]:
+    """The checked arguments of the model's constructor, with its defaults filled in."""
+    schema = _schema(models.find(config.model.name))
+    given = config.model.model_dump(exclude={"name", "reciprocal"})
+    for key in given.keys() - schema.model_fields.keys():
+        valid = [f"model.{name}" for name in (*schema.model_fields, "reciprocal")]
+        valid += [f"train.{name}" for name in type(config.train).model_fields]
+        raise UserError(unknown_setting(f"model.{key}", given[key], valid))
+    return validate(schema, given, "model.").model_dump()
+
+
+def build_model(config: Config, entities: int, relations: int) -> Model:
+    """The model, with weights that are yet to be drawn or loaded."""
+    frame = Frame(entities, relations, config.train.margin, config.model.reciprocal)
+    return models.find(config.model.name)(frame, **model_settings(config))  # type: ignore[call-arg]

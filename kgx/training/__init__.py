@@ -1,0 +1,1 @@
+"""One gradient loop, and its parts: batches, negatives, losses, optimisers and schedules."""

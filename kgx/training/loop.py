@@ -1,0 +1,155 @@
+"""The gradient loop: steps, validation, early stopping, and snapshots from which it continues exactly."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from kgx.errors import DivergedError
+from kgx.training.optimizers import Optimizer
+from kgx.training.schedules import Schedule
+
+log = logging.getLogger(__name__)
+
+_LOSS_LIMIT = 100  # times the first step's loss
+_WEIGHT_LIMIT = 1e4  # periodic models keep a finite loss while their weights run away
+
+
+@dataclass
+class Progress:
+    """Where a training stands. With the weights and the optimiser's memory, it is all that a checkpoint holds."""
+
+    steps: int
+    step: int = 0
+    seconds: float = 0.0  # in optimisation alone
+    first_loss: float = 0.0
+    epoch_loss: float = 0.0  # summed over the steps of the unfinished epoch
+    best_score: float | None = None
+    best_step: int = 0
+    stale: int = 0  # validations since the best
+    history: list[dict[str, float]] = field(default_factory=list)
+
+
+class Snapshot(NamedTuple):
+    tensors: dict[str, Tensor]
+    progress: dict[str, Any]
+
+
+class Stopping(NamedTuple):
+    validate: Callable[[], dict[str, float]]
+    metric: str
+    higher_is_better: bool
+    every: int  # epochs
+    patience: int | None  # validations
+
+
+class Trainer:
+    """Minimises `objective(step)`, and leaves the model with the weights that did best on validation."""
+
+    def __init__(
+        self,
+        model: nn.Module,
+        objective: Callable[[int], Tensor],
+        optimizer: Optimizer,
+        schedule: Schedule,
+        steps_per_epoch: int,
+        stopping: Stopping,
+    ) -> None:
+        self.model, self.objective, self.optimizer, self.schedule = model, objective, optimizer, schedule
+        self.steps_per_epoch, self.stopping = steps_per_epoch, stopping
+        self.progress = Progress(schedule.steps)
+        self._best: dict[str, Tensor] = {}
+        self._epoch_loss = torch.zeros((), device=next(model.parameters()).device)
+
+    @property
+    def finished(self) -> bool:
+        return self.progress.step >= self.progress.steps or self.progress.stale == self.stopping.patience
+
+    def fit(self, after_step: Callable[[Progress], None] = lambda progress: None) -> Progress:
+        progress = self.progress
+        while not self.finished:
+            started = time.perf_counter()
+            self.step()
+            ends_epoch = progress.step % self.steps_per_epoch == 0 or self.finished
+            if ends_epoch:
+                self._close_epoch()  # waits for the device, so its queued work is timed too
+            progress.seconds += time.perf_counter() - started
+            if ends_epoch and (self.finished or len(progress.history) % self.stopping.every == 0):
+                self._validate()
+            after_step(progress)
+        if progress.best_step != progress.step:
+            self.model.load_state_dict(self._best)
+        self._best = {}
+        return progress
+
+    def step(self) -> None:
+        """One optimiser step: sampling, forward, backward and update."""
+        step = self.progress.step
+        if self.schedule.restarts_at(step):
+            self.optimizer.restore({})
+        loss = self.objective(step)
+        loss.backward()
+        self.optimizer.step(self.schedule(step))
+        self._epoch_loss += loss.detach()
+        if step == 0:
+            self.progress.first_loss = loss.item()
+        self.progress.step += 1
+
+    def snapshot(self) -> Snapshot:
+        self.progress.epoch_loss = self._epoch_loss.item()
+        self._check(math.isfinite(self.progress.epoch_loss), "the loss is not finite")
+        groups = {"model": self.model.state_dict(), "optimizer": self.optimizer.state(), "best": self._best}
+        tensors = {f"{group}/{name}": value for group, members in groups.items() for name, value in members.items()}
+        return Snapshot(tensors, asdict(self.progress))
+
+    def restore(self, snapshot: Snapshot) -> None:
+        def group(prefix: str) -> Mapping[str, Tensor]:
+            return {key.removeprefix(prefix): value for key, value in snapshot.tensors.items() if key.startswith(prefix)}
+
+        self.model.load_state_dict(group("model/"))
+        self.optimizer.restore({key: value.clone() for key, value in group("optimizer/").items()})
+        self._best = {key: value.clone() for key, value in group("best/").items()}
+        self.progress = Progress(**snapshot.progress)
+        self._epoch_loss.fill_(self.progress.epoch_loss)
+
+    def _close_epoch(self) -> None:
+        progress = self.progress
+        loss = self._epoch_loss.item() / ((progress.step - 1) % self.steps_per_epoch + 1)
+        self._epoch_loss.zero_()
+        limit = _LOSS_LIMIT * max(1.0, progress.first_loss)
+        self._check(loss <= limit, f"the loss went from {progress.first_loss:.3g} to {loss:.3g}")
+        epoch, lr = len(progress.history) + 1, self.schedule(progress.step - 1)
+        progress.history.append({"epoch": epoch, "step": progress.step, "loss": loss, "lr": lr})
+
+    def _validate(self) -> None:
+        progress, stopping = self.progress, self.stopping
+        for weight in self.model.parameters():
+            largest = torch.linalg.vector_norm(weight.detach(), math.inf).item()
+            self._check(largest < _WEIGHT_LIMIT, f"a weight has reached {largest:.3g}")
+        self.model.eval()
+        metrics = stopping.validate()
+        self.model.train()
+        row, score = progress.history[-1], metrics[stopping.metric]
+        row |= {"seconds": progress.seconds} | {f"valid_{name}": value for name, value in metrics.items()}
+        log.debug("epoch %d: loss %.4f, validation %s %.4f", row["epoch"], row["loss"], stopping.metric, score)
+
+        sign = 1 if stopping.higher_is_better else -1
+        # Of equal scores the later wins: on a small validation set they are common, and it has had more training.
+        if progress.best_score is None or sign * score >= sign * progress.best_score:
+            progress.best_score, progress.best_step, progress.stale = score, progress.step, 0
+            self._best.clear()
+            if not self.finished:
+                self._best |= {name: value.to("cpu", copy=True) for name, value in self.model.state_dict().items()}
+        else:
+            progress.stale += 1
+
+    def _check(self, healthy: bool, symptom: str) -> None:
+        if not healthy:
+            raise DivergedError(
+                f"Training diverged by step {self.progress.step}: {symptom}. Lower train.lr (now {self.schedule.lr:.3g})."
+            )

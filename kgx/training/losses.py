@@ -1,0 +1,55 @@
+"""Losses [queries] from scores [queries, 1 + negatives], whose first column is the true answer's."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+IGNORED = -1e30
+"""The score of a negative that does not count. It adds nothing to any loss and, unlike −∞, makes no NaN."""
+
+Loss = Callable[[Tensor, float, float], Tensor]
+
+
+def _split(scores: Tensor) -> tuple[Tensor, ...]:
+    return scores.split([1, scores.shape[1] - 1], 1)
+
+
+def _counted(negative: Tensor) -> Tensor:
+    return (negative > IGNORED / 2).sum(1, keepdim=True)
+
+
+def self_adversarial(scores: Tensor, margin: float, temperature: float) -> Tensor:
+    """Logistic loss about the margin, with negatives weighted by a softmax of their scores (Sun et al., 2019)."""
+    positive, negative = _split(scores + margin)
+    fixed = negative.detach()
+    weights = torch.softmax(temperature * fixed, 1) if temperature else 1 / _counted(fixed).clamp(min=1)
+    return (functional.softplus(-positive[:, 0]) + (weights * functional.softplus(negative)).sum(1)) / 2
+
+
+def margin_ranking(scores: Tensor, margin: float, temperature: float) -> Tensor:
+    """The mean amount by which a negative comes within the margin of the answer (Bordes et al., 2013)."""
+    positive, negative = _split(scores)
+    return (functional.relu(margin - positive + negative) / _counted(negative).clamp(min=1)).sum(1)
+
+
+def softplus(scores: Tensor, margin: float, temperature: float) -> Tensor:
+    """Logistic loss about the margin, in which the answer and each negative count alike (Trouillon et al., 2016)."""
+    positive, negative = _split(scores + margin)
+    summed = functional.softplus(-positive[:, 0]) + functional.softplus(negative).sum(1)
+    return summed / (1 + _counted(negative)[:, 0])
+
+
+def cross_entropy(scores: Tensor, margin: float, temperature: float) -> Tensor:
+    """Minus the log of the answer's share of a softmax over it and its negatives."""
+    first = torch.zeros(len(scores), dtype=torch.int64, device=scores.device)
+    return functional.cross_entropy(scores if temperature == 1 else temperature * scores, first, reduction="none")
+
+
+LOSSES: dict[str, Loss] = {
+    "self_adversarial": self_adversarial,
+    "margin": margin_ranking,
+    "softplus": softplus,
+    "cross_entropy": cross_entropy,
+}

@@ -1,0 +1,65 @@
+"""Drawing wrong answers."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Generator, Tensor
+
+from kgx.kernels.gradient import Candidates
+from kgx.kernels.known import KnownAnswers
+from kgx.kernels.queries import Queries
+
+
+@dataclass
+class Negatives:
+    """Uniform negatives that are never known facts.
+
+    A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
+    without it a symmetric relation shrinks to the identity and every entity answers its own query.
+    """
+
+    known: KnownAnswers
+    count: int
+    shared: bool
+    self_share: float = 0.0
+
+    def draw(self, queries: Queries, generator: Generator) -> tuple[Candidates, Tensor]:
+        """The candidates, with each query's answer first, and the mask [queries, candidates] of those to ignore."""
+        spans, entities = self.known.spans(queries), self.known.entities
+        answers, anchors = queries.answers[:, None], queries.anchors[:, None]
+        size, device = len(answers), answers.device
+        own, ignored = [answers], [torch.zeros_like(answers, dtype=torch.bool)]
+        if self.self_share:
+            left_out = torch.rand(size, 1, generator=generator, device=device) >= self.self_share
+            own.append(anchors)
+            ignored.append(left_out | self.known.contains(spans, anchors))
+
+        if not self.shared:
+            unknown = (entities - (spans.stop - spans.start))[:, None]
+            bits = torch.randint(1 << 31, (size, self.count), generator=generator, device=device)
+            shared = answers.new_empty(0)
+            own.append(self.known.nth_unknown(spans, bits * unknown >> 31).clamp_(max=entities - 1))
+            ignored.append((unknown == 0).expand(-1, self.count))
+        else:
+            if self.count >= entities:
+                shared = torch.arange(entities, device=device)
+            else:
+                shared = torch.randint(entities, (self.count,), generator=generator, device=device).sort().values
+            ignored.append(self.known.contains_sorted(spans, shared))
+        return Candidates(torch.cat(own, 1), shared), torch.cat(ignored, 1)
+
+
+def resample(gradient: Tensor, count: int, generator: Generator) -> Tensor:
+    """An unbiased copy of a loss's gradient by the scores, in which at most `count` negatives of a query are non-zero.
+
+    Most of a large pool of negatives is too easy to matter. Picking among them systematically, in proportion to their
+    gradients, lets the backward pass skip the rest.
+    """
+    running = gradient[:, 1:].cumsum(1)
+    portion = running[:, -1:] / count
+    offsets = 1 - torch.rand(len(gradient), 1, generator=generator, device=gradient.device)
+    marks = torch.minimum((offsets + torch.arange(count, device=gradient.device)) * portion, running[:, -1:])
+    picks = (1 + torch.searchsorted(running, marks)).clamp_(max=running.shape[1])
+    sparse = torch.zeros_like(gradient).scatter_add_(1, picks, portion.expand(-1, count))
+    sparse[:, 0] = gradient[:, 0]
+    return sparse

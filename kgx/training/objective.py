@@ -1,0 +1,40 @@
+"""The loss of one step of link-prediction training."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from kgx.models.base import Model
+from kgx.training.batches import Batches, seed_for
+from kgx.training.losses import IGNORED, Loss
+from kgx.training.negatives import Negatives, resample
+from kgx.training.regularizers import Regularizer
+
+
+@dataclass
+class NegativeSampling:
+    """Facts should outscore their corruptions. The loss depends only on the weights and the step's number."""
+
+    model: Model
+    batches: Batches
+    negatives: Negatives
+    loss: Loss
+    margin: float
+    temperature: float
+    backward_negatives: int | None = None
+    regularizer: Regularizer | None = None
+    penalty: float = 0.0
+
+    def __call__(self, step: int) -> Tensor:
+        batch = self.batches.at(step)
+        generator = torch.Generator(batch.weights.device).manual_seed(seed_for(self.batches.seed, 2, step))
+        candidates, ignored = self.negatives.draw(batch.queries, generator)
+        encoded = self.model.encode(batch.queries)
+        scores = self.model.score(encoded.vectors, candidates)
+        if (count := self.backward_negatives) and count < scores.shape[1] - 1:
+            scores.register_hook(lambda gradient: resample(gradient, count, generator))
+        loss = batch.weights @ self.loss(torch.where(ignored, IGNORED, scores), self.margin, self.temperature)
+        if self.regularizer and self.penalty:
+            loss = loss + self.penalty * self.regularizer(self.model, batch, encoded)
+        return loss
