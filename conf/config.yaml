@@ -13,4 +13,5 @@ defaults:
 
 seed: 0
 device: auto # cpu, cuda, cuda:1, mps; auto takes the first of cuda, mps and cpu that is there
+threads: null # on the CPU; by default as many as torch takes
 out: null # the run's folder; by default outputs/DATASET-MODEL-ID, where ID is a hash of the settings and the data

@@ -30,3 +30,4 @@ train:
   validate_sample: 3000
   patience: 10
   checkpoint_seconds: 5
+  tensorboard: false

@@ -1,7 +1,9 @@
 """Failures that are reported as a message, without a traceback."""
 
+import importlib
 from collections.abc import Iterable
 from difflib import get_close_matches
+from types import ModuleType
 
 
 class KgxError(Exception):
@@ -20,8 +22,18 @@ class DivergedError(KgxError):
     """Training left the range in which its numbers mean anything."""
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence that offers the valid name nearest to `name`, or all of them when none is near."""
+def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
+    """A sentence that offers the valid name nearest to `name`. If none is near, it is `otherwise` or lists them all."""
     spelling = {option.lower(): option for option in known}
     nearest = get_close_matches(name.lower(), spelling, n=1)
-    return f"Did you mean {spelling[nearest[0]]}?" if nearest else f"Choose from: {', '.join(spelling.values())}."
+    if nearest:
+        return f"Did you mean {spelling[nearest[0]]}?"
+    return f"Choose from: {', '.join(spelling.values())}." if otherwise is None else otherwise
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import a module that an optional extra provides."""
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise UserError(f"This needs the {extra} extra. In the kgx checkout, run: pip install '.[{extra}]'") from error

@@ -1,5 +1,6 @@
+# kgx train dataset=family
+# Synthetic family trees, generated from a seed.
 name: family
-about: Synthetic family trees, generated from a seed
 synthetic:
   families: 60
   seed: 0

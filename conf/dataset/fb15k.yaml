@@ -1,5 +1,6 @@
+# kgx train dataset=fb15k
+# Freebase subset (Bordes et al., 2013); inverse relations leak test facts.
 name: fb15k
-about: Freebase subset (Bordes et al., 2013); inverse relations leak test facts
 download:
   url: https://ndownloader.figshare.com/files/66192239
   archive: true

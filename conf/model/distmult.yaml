@@ -1,4 +1,6 @@
 # @package _global_
+# kgx train model=distmult
+# A diagonal bilinear form (Yang et al., 2015).
 model:
   name: distmult
   dim: auto

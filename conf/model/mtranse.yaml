@@ -1,4 +1,6 @@
 # @package _global_
+# kgx train model=mtranse
+# Translation in mirror space (Ge, Fan and Yu).
 model:
   name: mtranse
   dim: auto

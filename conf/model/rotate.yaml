@@ -1,4 +1,6 @@
 # @package _global_
+# kgx train model=rotate
+# Rotation of complex coordinates (Sun et al., 2019).
 model:
   name: rotate
   dim: auto

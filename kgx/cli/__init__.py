@@ -1,0 +1,79 @@
+"""The `kgx` command. Each verb is a module with `configure(parser)` and `run(arguments)`, imported when it is called."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from kgx.errors import KgxError, UserError, suggest
+from kgx.version import VERSION
+
+_VERBS = {
+    "train": ("train", "train a model, evaluate it, and print its results"),
+    "eval": ("evaluate", "evaluate a finished run again"),
+    "sweep": ("sweep", "train a grid of settings, and rank them on validation"),
+    "report": ("report", "turn runs or sweeps into tables and a web page"),
+    "list": ("listing", "show the datasets, models, recipes and grids"),
+    "data": ("data", "download benchmarks"),
+}
+_HELP = f"""usage: kgx VERB [key=value ...]
+
+A fast experiment runner for knowledge-graph embeddings.
+
+{chr(10).join(f"  {verb:8}{summary}" for verb, (_, summary) in _VERBS.items())}
+
+examples:
+  kgx train
+  kgx train dataset=wn18rr model=mtranse out=runs/mine
+  kgx eval runs/mine evaluator.split=valid
+  kgx sweep dataset=umls model.dim=64,128 train.margin=6,9 train.temperature=0.5,1
+
+`kgx VERB --help` says more, and `kgx train --show` prints every setting."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UserError(f"{message[0].upper()}{message[1:]}. See `{self.prog} --help`.")
+
+
+def _dispatch(words: Sequence[str]) -> int:
+    if not words or words[0] in ("-h", "--help", "help", "--version"):
+        print(f"kgx {VERSION}" if "--version" in words else _HELP)
+        return 0
+    if words[0] not in _VERBS:
+        raise UserError(f"Unknown verb {words[0]!r}. {suggest(words[0], _VERBS)}")
+    verb = import_module(f"{__name__}.{_VERBS[words[0]][0]}")
+    parser = _Parser(f"kgx {words[0]}", description=verb.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    verb.configure(parser)
+    return verb.run(parser.parse_intermixed_args(words[1:])) or 0
+
+
+def _fail(message: str, status: int) -> int:
+    from kgx.reports.terminal import say
+
+    say(message, "red")
+    return status
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    # A scheduler's polite kill unwinds as Ctrl-C does, so that workers and cluster jobs are stopped too.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return _dispatch(sys.argv[1:] if words is None else words)
+    except KgxError as error:
+        return _fail(f"kgx: {error}", error.exit_status)
+    except KeyboardInterrupt:
+        return _fail("kgx: Interrupted. Repeat the command to continue.", 130)
+    except BrokenPipeError:  # as in `kgx list | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        mistake = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
+        return _fail(f"kgx: {error}", 2 if mistake else 1)
+    finally:
+        signal.signal(signal.SIGTERM, previous)

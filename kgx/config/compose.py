@@ -14,11 +14,12 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from kgx.config.overrides import Choices, Settings, flatten
+from kgx.config.overrides import Choices, Interval, Settings, flatten
 from kgx.config.schema import Config, validate
 from kgx.errors import UserError, suggest
 
 GROUPS = ("dataset", "model", "evaluator", "recipe")
+SWEEP_GROUPS = ("launcher", "search", "grid")
 _OWN_DATA = "_folder"
 
 
@@ -33,6 +34,12 @@ def options(group: str) -> list[str]:
 def read_option(group: str, name: str) -> str:
     """The text of one file of the config tree."""
     return files("kgx.conf").joinpath(*group.split("/"), f"{name}.yaml").read_text(encoding="utf-8")
+
+
+def describe(group: str, name: str) -> str:
+    """The first comment of an option's file, after the command that opens it."""
+    comments = [line[2:] for line in read_option(group, name).splitlines() if line.startswith("# ")]
+    return next((comment for comment in comments if not comment.startswith(("@package", "kgx "))), "")
 
 
 def _match(group: str, name: object) -> str | None:
@@ -51,23 +58,30 @@ def choose(group: str, name: object) -> str:
 
 
 @functools.cache
-def _merge_files(choices: tuple[str, ...]) -> dict[str, Any]:
+def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
     outer = GlobalHydra.instance().hydra  # the caller may be a Hydra program itself
     GlobalHydra.instance().clear()
     try:
         with initialize_config_module("kgx.conf", version_base="1.3"):
-            merged = hydra_compose("config", list(choices))
+            merged = hydra_compose(root, list(choices))
     finally:
         GlobalHydra.instance().hydra = outer
     return OmegaConf.to_container(merged)  # type: ignore[return-value]
 
 
+def refuse_choices(settings: Settings) -> None:
+    for key, value in settings.items():
+        if isinstance(value, Choices | Interval):
+            raise UserError(f"{key} has several values. Use `kgx sweep` to try each, or [a,b] for a list.")
+
+
 def compose(settings: Settings) -> Config:
     """The config that these settings ask for."""
     values = dict(settings)
-    for key, value in values.items():
-        if isinstance(value, Choices):
-            raise UserError(f"{key} has several values. Use `kgx sweep` to try each, or [a,b] for a list.")
+    refuse_choices(values)
+    for key in values:
+        if key.partition(".")[0] in SWEEP_GROUPS:
+            raise UserError(f"{key} is a setting of `kgx sweep`, not of a single run.")
     names = {group: values.pop(f"{group}.name", values.pop(group, None)) for group in GROUPS}
     dataset = names["dataset"] if names["dataset"] is not None else values.get("dataset.path")
     choices = []
@@ -77,7 +91,7 @@ def compose(settings: Settings) -> Config:
         names["dataset"] = None
         choices.append(f"dataset={_OWN_DATA}")
     choices += [f"{group}={choose(group, name)}" for group, name in names.items() if name is not None]
-    return validate(Config, override(_merge_files(tuple(choices)), values))
+    return validate(Config, override(merge_files("config", tuple(choices)), values))
 
 
 def _is_path(dataset: Any) -> bool:

@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Transformer
+from hydra.core.override_parser.types import IntervalSweep
 from hydra.errors import HydraException
 
 from kgx.errors import UserError
@@ -24,6 +25,15 @@ _VERBATIM = ("dataset.download.url",)
 
 class Choices(list[Any]):
     """The values that a sweep tries for one key."""
+
+
+@dataclass(frozen=True)
+class Interval:
+    """The range in which an adaptive search looks for one key. With whole-number ends, it tries whole numbers."""
+
+    low: float
+    high: float
+    log: bool = False
 
 
 def parse(arguments: Iterable[str]) -> Settings:
@@ -49,16 +59,18 @@ def _path(key: str, text: str) -> Any:
 def _value(key: str, text: str) -> Any:
     try:
         override = OverridesParser.create().parse_override(f"key={text}")
-        if not override.is_sweep_override():
-            return override.value()
-        values = Choices(islice(override.sweep_iterator(_plain), MOST_TRIALS + 1))
+        value = override.value()
+        if isinstance(value, IntervalSweep):
+            return Interval(value.start, value.end, "log" in value.tags)
+        if override.is_sweep_override():
+            return Choices(map(_unquoted, islice(override.sweep_iterator(), MOST_TRIALS + 1)))
+        return value
     except HydraException as error:
         raise UserError(f"Cannot read the value in {key}={text}. Write a number, a word, [a,b] or a,b,c.") from error
-    return values
 
 
-def _plain(value: Any) -> Any:
-    return getattr(value, "text", Transformer.identity(value))
+def _unquoted(value: Any) -> Any:
+    return getattr(value, "text", value)
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:

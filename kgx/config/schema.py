@@ -39,12 +39,19 @@ class Synthetic(Schema):
 
 class DatasetConfig(Schema):
     name: str
-    about: str = ""
     path: str | None = None
     encoding: str = "utf-8"
     download: Download | None = None
     synthetic: Synthetic | None = None
     sha256: str | None = None
+
+    @property
+    def is_synthetic(self) -> bool:
+        return self.synthetic is not None and not self.path
+
+    @property
+    def label(self) -> str:
+        return f"{self.name} (synthetic)" if self.is_synthetic else self.name
 
     @model_validator(mode="after")
     def _known_encoding(self) -> Self:
@@ -96,6 +103,7 @@ class TrainConfig(Schema):
     validate_sample: PositiveInt | None
     patience: PositiveInt | None
     checkpoint_seconds: NonNegativeFloat
+    tensorboard: bool
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -118,6 +126,10 @@ class EvaluatorConfig(Schema):
         return [*filtered, *(f"raw_{name}" for name in filtered)]
 
 
+def higher_is_better(metric: str) -> bool:
+    return metric.removeprefix("raw_") != "mr"
+
+
 class Config(Schema):
     """One run."""
 
@@ -128,6 +140,7 @@ class Config(Schema):
     recipe: str
     seed: Annotated[int, Field(ge=0, lt=2**63)]
     device: str
+    threads: Annotated[int, Field(ge=1, le=1024)] | None
     out: Annotated[str, Field(min_length=1)] | None
 
     @model_validator(mode="after")
@@ -188,5 +201,5 @@ def unknown_setting(key: str, value: Any, keys: list[str]) -> str:
         name, value = next(iter(value.items()))
         key = f"{key}.{name}"
     misplaced = [known for known in keys if known.rpartition(".")[2] == key.rpartition(".")[2]]
-    advice = f"Did you mean {misplaced[0]}?" if misplaced else suggest(key, keys)
-    return f"Unknown setting {key}. {advice if len(advice) < 200 else 'See `kgx train --show` for all settings.'}"
+    advice = suggest(key, misplaced or keys, otherwise="`kgx train --show` prints every setting.")
+    return f"Unknown setting {key}. {f'Did you mean {misplaced[0]}?' if len(misplaced) == 1 else advice}"

@@ -11,10 +11,6 @@ Breakdown = dict[str, dict[str, Metrics]]
 """Metrics by kind of group, then by group."""
 
 
-def higher_is_better(metric: str) -> bool:
-    return metric.removeprefix("raw_") != "mr"
-
-
 def summarise(ranks: np.ndarray, hits: Sequence[int]) -> Metrics:
     shares = {f"hits@{n}": float((ranks <= n).mean()) for n in hits}
     return {"mr": float(ranks.mean()), "mrr": float((1 / ranks).mean())} | shares

@@ -121,6 +121,8 @@ def _sine(x):  # type: ignore[no-untyped-def]  # Numba requires the signature of
 
 def _addresses(context: Any, builder: Any, array_type: Any, array: Any, row: Any, column: Any, parts: int) -> list[Any]:
     """Where `column` lies in each of the `parts` equal stretches of a row."""
+    if (array_type.ndim, array_type.layout, array_type.dtype) != (2, "C", types.float32):
+        raise TypeError(f"Lanes come from contiguous float32 matrices, not from {array_type}")
     view = context.make_array(array_type)(context, builder, array)
     columns = builder.extract_value(view.shape, 1)
     start = builder.add(builder.mul(row, columns), column)

@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import PositiveFloat, PositiveInt
 from torch import nn
 
+from kgx.errors import UserError
 from kgx.kernels.comparisons import mirror_distance
 from kgx.models.base import Frame
 from kgx.models.transe import TransE
@@ -27,6 +28,8 @@ class MTransE(TransE):
         init_scale: PositiveFloat = 0.15,
     ) -> None:
         super().__init__(frame, dim)
+        if period == "auto" and frame.margin == 0:
+            raise UserError("The mirror's period follows from train.margin. Set that above 0, or set model.period.")
         self.period = 4 * spread * frame.margin / dim if period == "auto" else period
         self.bound = init_scale * self.period
         self.comparison = mirror_distance(self.period)

@@ -4,12 +4,14 @@ import functools
 import inspect
 from typing import Any
 
+import torch
 from pydantic import create_model
 
 from kgx import models
 from kgx.config.schema import Config, Schema, unknown_setting, validate
 from kgx.errors import UserError
 from kgx.models.base import Frame, Model
+from kgx.training.optimizers import build_optimizer
 
 
 @functools.cache
@@ -34,3 +36,11 @@ def build_model(config: Config, entities: int, relations: int) -> Model:
     """The model, with weights that are yet to be drawn or loaded."""
     frame = Frame(entities, relations, config.train.margin, config.model.reciprocal)
     return models.find(config.model.name)(frame, **model_settings(config))  # type: ignore[call-arg]
+
+
+def check_parts(config: Config) -> None:
+    """Raise what building the model or its optimiser would raise, without the memory that either takes."""
+    with torch.device("meta"):
+        build_model(config, 1, 1)
+    stand_in = torch.nn.ParameterList([torch.zeros(1, 1)])
+    build_optimizer(stand_in, config.train.optimizer, config.train.optimizer_args)

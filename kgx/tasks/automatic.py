@@ -33,3 +33,10 @@ def settle(config: Config, graph: Graph) -> Config:
             "train": config.train.model_copy(update=train),
         }
     )
+
+
+def total_steps(config: Config, graph: Graph) -> int:
+    """How many steps a settled config takes, unless it stops early."""
+    train: Any = config.train
+    by_epochs = train.epochs * math.ceil(len(graph.splits["train"]) / train.batch_size)
+    return min(by_epochs, train.max_steps or by_epochs)

@@ -1,8 +1,11 @@
-"""Choosing the torch device."""
+"""The device that a task runs on, its threads and its memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import torch
 
-from kgx.errors import UserError
+from kgx.errors import KgxError, UserError
 
 
 def pick_device(name: str) -> torch.device:
@@ -14,3 +17,24 @@ def pick_device(name: str) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         raise UserError(f"device={name} is not available here. Use auto, cpu, or one such as cuda:0 or mps.") from error
     return device
+
+
+@contextmanager
+def using_threads(count: int | None) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count or before)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
+@contextmanager
+def memory_errors() -> Iterator[None]:
+    """Turn a failed allocation into a message. On the CPU, torch raises a plain RuntimeError for it."""
+    try:
+        yield
+    except (MemoryError, RuntimeError) as error:
+        if isinstance(error, MemoryError | torch.OutOfMemoryError) or "can't allocate memory" in str(error):
+            raise KgxError("Out of memory. Lower model.dim, train.batch_size or train.negatives.") from error
+        raise

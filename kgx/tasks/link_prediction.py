@@ -7,13 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.config.schema import Config
+from kgx.config.schema import Config, higher_is_better
 from kgx.data.graph import Graph
 from kgx.data.statistics import CARDINALITIES, cardinalities
-from kgx.evaluation.metrics import Breakdown, Metrics, break_down, higher_is_better, overall
+from kgx.evaluation.metrics import Breakdown, Metrics, break_down, overall
 from kgx.evaluation.ranking import Ranks, rank_facts
 from kgx.kernels.known import KnownAnswers
 from kgx.tasks.assembly import build_model
+from kgx.tasks.automatic import total_steps
 from kgx.training.batches import Batches, seed_for
 from kgx.training.loop import Stopping, Trainer
 from kgx.training.losses import LOSSES
@@ -27,6 +28,7 @@ _TOY = Graph.from_facts(dict.fromkeys(("train", "valid", "test"), (("a", "r", "b
 
 
 class Evaluation(NamedTuple):
+    split: str
     metrics: Metrics
     breakdown: Breakdown
     ranks: Ranks
@@ -72,7 +74,7 @@ class LinkPrediction:
             regularizer=REGULARIZERS.get(train.regularizer),
             penalty=train.penalty,
         )
-        steps = min(filter(None, (train.epochs * batches.per_epoch, train.max_steps)))
+        steps = total_steps(self.config, self.graph)
         return Trainer(
             self.model,
             objective,
@@ -90,14 +92,14 @@ class LinkPrediction:
             "cardinality": (self._cardinalities[triples[:, 1]], CARDINALITIES),
             "relation": (triples[:, 1], self.graph.relations),
         }
-        return Evaluation(overall(ranks, hits), break_down(ranks, hits, groupings), ranks)
+        return Evaluation(split, overall(ranks, hits), break_down(ranks, hits, groupings), ranks)
 
     def protocol(self) -> dict[str, Any]:
         """What must be equal for two results to be comparable."""
         graph = self.graph
         return {
             "task": "link prediction",
-            "synthetic": self.config.dataset.synthetic is not None and not self.config.dataset.path,
+            "synthetic": self.config.dataset.is_synthetic,
             "sides": ["head", "tail"],
             "candidates": "all entities",
             "filter": ["train", "valid", "test"],

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple
 
@@ -70,7 +70,8 @@ class Trainer:
     def finished(self) -> bool:
         return self.progress.step >= self.progress.steps or self.progress.stale == self.stopping.patience
 
-    def fit(self, after_step: Callable[[Progress], None] = lambda progress: None) -> Progress:
+    def fit(self, observers: Iterable[Callable[[Progress], None]] = ()) -> Progress:
+        """Train to the end, calling each observer after every step."""
         progress = self.progress
         while not self.finished:
             started = time.perf_counter()
@@ -81,7 +82,8 @@ class Trainer:
             progress.seconds += time.perf_counter() - started
             if ends_epoch and (self.finished or len(progress.history) % self.stopping.every == 0):
                 self._validate()
-            after_step(progress)
+            for observe in observers:
+                observe(progress)
         if progress.best_step != progress.step:
             self.model.load_state_dict(self._best)
         self._best = {}

@@ -1,0 +1,3 @@
+# kgx sweep model.dim=64,128
+# Every combination, trained in full.
+name: grid

@@ -1,0 +1,35 @@
+"""Train a model, evaluate it, and print its results.
+
+  kgx train dataset=wn18rr model=mtranse
+  kgx train dataset=./my/folder model=rotate model.dim=128 out=runs/mine
+
+Repeating the command continues an interrupted run. A finished run is never overwritten.
+"""
+
+from argparse import ArgumentParser, Namespace
+
+from kgx.cli.options import add_format, add_overrides, add_quiet
+
+
+def configure(parser: ArgumentParser) -> None:
+    add_overrides(parser, "dataset=umls train.epochs=50")
+    add_format(parser)
+    add_quiet(parser)
+    parser.add_argument("--show", action="store_true", help="print the resolved config, and do not train")
+
+
+def run(arguments: Namespace) -> None:
+    from kgx import api
+    from kgx.config.compose import to_yaml
+
+    if arguments.show:
+        print(to_yaml(api.resolve(*arguments.overrides)), end="")
+        return
+    trained = api.train(*arguments.overrides, quiet=arguments.quiet)
+
+    from kgx.reports.tables import splits_table
+    from kgx.reports.terminal import say, show
+
+    show(splits_table(trained, {"valid": trained.valid, "test": trained.test}), arguments.format)
+    if not arguments.quiet:
+        say(f"{trained.metrics['steps']:,} steps in {trained.metrics['seconds']['train']:.1f} s. The run is in {trained.path}")

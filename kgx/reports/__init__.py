@@ -1,0 +1,1 @@
+"""Tables, charts and pages made from runs, and what the terminal shows while they train."""

@@ -1,0 +1,47 @@
+"""The report as one HTML page that loads nothing from elsewhere."""
+
+import secrets
+from importlib.resources import files
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, StrictUndefined
+
+from kgx.files import write_text
+from kgx.reports import charts
+from kgx.reports.formats import heading
+from kgx.reports.results import Pool, Standings
+from kgx.reports.tables import breakdown_table, main_table, write_tables
+
+
+def write_report(standings: Standings, folder: Path) -> Path:
+    """Write the tables and the page, and return the page's path."""
+    write_tables(standings, folder)
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters["heading"] = heading
+    template = environment.from_string(files("kgx.reports").joinpath("page.html").read_text(encoding="utf-8"))
+    sections = [_section(pools, standings) for pools in standings.contests.values() if pools[0].finished]
+    page = template.render(
+        table=main_table(standings),
+        sections=sections,
+        runs=len(standings.results),
+        metric=standings.metric,
+        nonce=secrets.token_hex(8),
+    )
+    write_text(folder / "report.html", page)
+    return folder / "report.html"
+
+
+def _section(pools: list[Pool], standings: Standings) -> dict[str, Any]:
+    pools, metric = [pool for pool in pools if pool.finished], standings.metric
+    axes = [key for key in standings.axes if len({repr(pool.first.settings.get(key)) for pool in pools}) > 1]
+    frame, winner = charts.scores(pools, axes, metric), pools[0]
+    breakdown = (winner.first.metrics or {})["breakdown"]["test"]
+    return {
+        "winner": winner,
+        "curves": charts.learning_curves(pools, axes, metric),
+        "effects": [charts.effect(frame, key, metric) for key in axes],
+        "heat_maps": [charts.heat_map(frame, down, across, metric) for down, across in combinations(axes, 2)],
+        "breakdowns": {kind: breakdown_table(kind, groups, "test") for kind, groups in breakdown.items()},
+    }

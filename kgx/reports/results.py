@@ -1,0 +1,162 @@
+"""Runs as a report sees them: finished, failed or unfinished, pooled over seeds, and ranked on validation."""
+
+import json
+import shlex
+import statistics
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from kgx.config.overrides import Settings, flatten, spell
+from kgx.config.schema import Config, higher_is_better
+from kgx.errors import UserError
+from kgx.runs.folder import FAILURE, OVERRIDES, RunFolder
+from kgx.runs.identity import defining
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    folder: RunFolder
+    config: Config
+    overrides: Settings
+    metrics: dict[str, Any] | None = None
+    failure: str | None = None
+
+    @classmethod
+    def read(cls, folder: RunFolder) -> "Result":
+        config, overrides = folder.read_config(), folder.read_json(OVERRIDES)
+        if folder.finished:
+            return cls(folder, config, overrides, folder.read_metrics())
+        failed = (folder / FAILURE).exists()
+        return cls(folder, config, overrides, None, (folder / FAILURE).read_text("utf-8").strip() if failed else None)
+
+    @property
+    def status(self) -> str:
+        return "finished" if self.metrics else "failed" if self.failure else "unfinished"
+
+    @cached_property
+    def settings(self) -> Settings:
+        return flatten(self.config.model_dump())
+
+    @property
+    def command(self) -> str:
+        """The command that trains this run again. The last digits depend on the number of threads, so it names that."""
+        hardware = self.metrics["hardware"] if self.metrics else {}
+        threads = {"threads": hardware["threads"]} if hardware.get("device") == "cpu" else {}
+        return shlex.join(["kgx", "train", *(spell(*setting) for setting in (self.overrides | threads).items())])
+
+
+def find_results(paths: Iterable[str | Path]) -> list[Result]:
+    """The runs at these paths, or up to two folders below them. Other files, as a shell's `*` brings, are passed over."""
+    roots = [Path(path).expanduser() for path in paths]
+    folders: dict[Path, RunFolder] = {}
+    for root in roots:
+        if not root.exists():
+            raise UserError(f"{root} does not exist.")
+        below = (file.parent for depth in range(3) for file in sorted(root.glob("*/" * depth + OVERRIDES)))
+        folders |= {path.resolve(): RunFolder(path) for path in below if RunFolder(path).started}
+    if not folders:
+        raise UserError(f"There are no runs in {', '.join(map(str, roots[:3]))}. Give folders of runs or of sweeps.")
+    return [Result.read(folder) for folder in folders.values()]
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Runs that differ in nothing but their seed."""
+
+    dataset: str  # its name, marked if the same name stands for other data or another protocol too
+    model: str
+    results: list[Result]
+
+    @property
+    def first(self) -> Result:
+        return (self.finished or self.results)[0]
+
+    @cached_property
+    def finished(self) -> list[Result]:
+        """One run a seed: the same run in two folders is no second sample."""
+        return list({result.config.seed: result for result in reversed(self.results) if result.metrics}.values())[::-1]
+
+    @property
+    def complete(self) -> bool:
+        return len(self.finished) == len({result.config.seed for result in self.results})
+
+    def values(self, split: str, metric: str) -> list[float]:
+        found = (result.metrics[split].get(metric) for result in self.finished if result.metrics)
+        return [value for value in found if value is not None]
+
+    def mean(self, split: str, metric: str) -> float | None:
+        return statistics.fmean(values) if (values := self.values(split, metric)) else None
+
+
+class Standings:
+    """Pools in order of dataset, model and validation score. The first of each dataset and model is its winner."""
+
+    def __init__(self, results: Sequence[Result]) -> None:
+        self.results = results
+        metrics = {result.config.train.metric for result in results}
+        self.metric = metrics.pop() if len(metrics) == 1 else "mrr"
+        labels = _dataset_labels(results)
+        members: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
+        for result in results:
+            rest = json.dumps(defining(result.config) | {"seed": None}, sort_keys=True)
+            members[labels[result], result.config.model.name, rest].append(result)
+        self.contests: dict[tuple[str, str], list[Pool]] = defaultdict(list)
+        for (dataset, model, _), pooled in members.items():
+            self.contests[dataset, model].append(Pool(dataset, model, sorted(pooled, key=lambda r: r.config.seed)))
+        for pools in self.contests.values():
+            pools.sort(key=self.order)
+        by_score = sorted(self.contests.items(), key=lambda item: (item[0][0], self.order(item[1][0])))
+        self.contests = dict(by_score)
+
+    def order(self, pool: Pool) -> tuple[bool, bool, float]:
+        """Best first. A setting that lost a seed comes after those that lost none, since its mean flatters it."""
+        score = pool.mean("valid", self.metric)
+        return score is None, not pool.complete, (score or 0) * (-1 if higher_is_better(self.metric) else 1)
+
+    @property
+    def pools(self) -> list[Pool]:
+        return [pool for pools in self.contests.values() for pool in pools]
+
+    @property
+    def winners(self) -> list[Pool]:
+        return [pools[0] for pools in self.contests.values() if pools[0].finished]
+
+    @cached_property
+    def axes(self) -> list[str]:
+        """The settings that tell the rows apart: those the user varied, not those that follow from them."""
+        asked = {key: None for result in self.results for key in flatten(result.overrides)}
+        keys = [key for key in asked if key.rpartition(".")[2] not in ("dataset", "model", "name", "seed", "threads")]
+        axes = [key for key in keys if len({repr(flatten(r.overrides).get(key)) for r in self.results}) > 1]
+        axes = [key for key in axes if len({repr(result.settings.get(key)) for result in self.results}) > 1]
+        for pools in self.contests.values():  # the same command may have met other defaults
+            for key in defining(pools[0].first.config):
+                told_apart = _distinct(pools, axes)
+                if told_apart < len(pools) and key != "seed" and _distinct(pools, [*axes, key]) > told_apart:
+                    axes.append(key)
+        return axes
+
+
+def _distinct(pools: list[Pool], keys: list[str]) -> int:
+    return len({repr([pool.first.settings.get(key) for key in keys]) for pool in pools})
+
+
+def _dataset_labels(results: Sequence[Result]) -> dict[Result, str]:
+    """Results can be compared when their data and their protocol agree. Those that cannot get different labels."""
+    protocols = {r.config.dataset.sha256: r.metrics["protocol"] for r in reversed(results) if r.metrics}
+    kinds: dict[str, list[object]] = defaultdict(list)
+    numbers = {}
+    for result in results:
+        dataset = result.config.dataset
+        kind = dataset.sha256, result.metrics["protocol"] if result.metrics else protocols.get(dataset.sha256)
+        if kind not in kinds[dataset.name]:
+            kinds[dataset.name].append(kind)
+        numbers[result] = kinds[dataset.name].index(kind) + 1
+    labels = {}
+    for result, number in numbers.items():
+        dataset = result.config.dataset
+        labels[result] = dataset.label + (f" [{number}]" if len(kinds[dataset.name]) > 1 else "")
+    return labels

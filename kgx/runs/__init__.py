@@ -1,0 +1,1 @@
+"""The run folder: creating, resuming and opening it."""

@@ -1,0 +1,36 @@
+"""What makes two runs the same run."""
+
+import hashlib
+import json
+import re
+
+from kgx.config.overrides import Settings, flatten
+from kgx.config.schema import Config
+
+_INCIDENTAL = re.compile(
+    r"(out|device|threads|recipe|dataset\.(?!sha256).*|evaluator\.(split|memory_mb)|train\.(checkpoint_seconds|tensorboard))"
+)
+
+
+def defining(config: Config) -> Settings:
+    """The settings that decide the result, the data's hash among them. The others may change when a run resumes."""
+    return {key: value for key, value in flatten(config.model_dump()).items() if not _INCIDENTAL.fullmatch(key)}
+
+
+def differences(old: Config, new: Config) -> list[str]:
+    before, after = defining(old), defining(new)
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    for key, cause in ("dataset.sha256", "the data"), ("model.name", "the model"):  # the rest follows from these
+        if key in changed:
+            return [cause]
+    return [f"{key} ({before.get(key)} there, {after.get(key)} here)" for key in changed]
+
+
+def slug(*words: str) -> str:
+    """A file name that needs no quoting."""
+    return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("._")[:40] for word in words)
+
+
+def run_name(config: Config) -> str:
+    digest = hashlib.sha256(json.dumps(defining(config), sort_keys=True).encode()).hexdigest()
+    return slug(config.dataset.name, config.model.name, digest[:10])

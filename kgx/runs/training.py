@@ -1,0 +1,163 @@
+"""Carrying a run from wherever it stands to its `metrics.json`."""
+
+import logging
+import platform
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.metadata import version
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from kgx.data.graph import Graph
+from kgx.errors import UserError
+from kgx.runs import folder as files
+from kgx.runs import observers
+from kgx.runs.folder import RunFolder
+from kgx.runs.identity import differences
+from kgx.runs.request import Request
+from kgx.runs.stored import Run
+from kgx.runs.tensors import load_checkpoint, save_weights
+from kgx.tasks.devices import memory_errors, pick_device, using_threads
+from kgx.tasks.link_prediction import LinkPrediction
+from kgx.training.loop import Progress
+from kgx.version import VERSION
+
+log = logging.getLogger(__name__)
+
+
+def train(
+    request: Request,
+    graph: Graph,
+    *,
+    load_seconds: float = 0.0,
+    observer: observers.Observer | None = None,
+    wait: bool = False,
+) -> Run:
+    """Start the run, continue it from its checkpoint, or return it as it is if it has finished.
+
+    If another process is at work in the folder, either `wait` for it or refuse.
+    """
+    folder, device = request.folder, pick_device(request.config.device)
+    if not folder.finished:
+        with _locked(folder, wait):
+            if not folder.finished:
+                _claim(request)
+                with _logged(folder), using_threads(request.config.threads), memory_errors():
+                    _execute(request, graph, device, load_seconds, observer)
+                return Run(folder.path)
+    _require_same(request, "a finished run, which is never overwritten")
+    log.info("%s has finished already. These are its results.", folder.path)
+    return Run(folder.path)
+
+
+@contextmanager
+def _locked(folder: RunFolder, wait: bool) -> Iterator[None]:
+    with ExitStack() as stack:
+        try:
+            folder.path.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(FileLock(folder / files.LOCK, timeout=-1 if wait else 0))
+        except Timeout:
+            raise UserError(f"Another command is training in {folder.path}. Wait for it, or set another out=.") from None
+        except OSError as error:
+            raise UserError(f"Cannot write to {folder.path}: {error.strerror}. Set another out=.") from error
+        yield
+
+
+def _require_same(request: Request, holds: str) -> None:
+    folder = request.folder
+    if changed := differences(folder.read_config(), request.config):
+        raise UserError(f"{folder.path} holds {holds}. It differs in {', '.join(changed[:3])}. Set another out=.")
+
+
+def _claim(request: Request) -> None:
+    """Refuse a folder in which something would be lost."""
+    folder = request.folder
+    if not folder.started:
+        for name in set(files.OWN_FILES) - {files.OVERRIDES, files.PROGRESS}:
+            if (folder / name).exists():
+                raise UserError(f"{folder.path} is not a run, and its {name} would be overwritten. Set another out=.")
+    elif (folder / files.CHECKPOINT).exists() or (folder / files.WEIGHTS).exists():
+        _require_same(request, "an unfinished run")
+    for leftover in (folder / files.FAILURE, *folder.path.glob(".*.partial")):
+        leftover.unlink(missing_ok=True)
+    folder.write_request(*request)
+
+
+@contextmanager
+def _logged(folder: RunFolder) -> Iterator[None]:
+    handler = logging.FileHandler(folder / files.LOG, encoding="utf-8")
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    logger = logging.getLogger("kgx")
+    level = logger.level
+    logger.setLevel(logging.DEBUG)
+    logger.addHandler(handler)
+    try:
+        yield
+    except Exception:
+        log.debug("The run failed.", exc_info=True)
+        raise
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        handler.close()
+        (folder / files.PROGRESS).unlink(missing_ok=True)
+
+
+def _execute(
+    request: Request, graph: Graph, device: torch.device, load_seconds: float, observer: observers.Observer | None
+) -> None:
+    config, folder = request.config, request.folder
+    started = time.perf_counter()
+    folder.write_graph(graph)
+    LinkPrediction.rehearse(config, device)
+    task = LinkPrediction(config, graph, device)
+    progress, ready = _fit(task, folder, observer)
+    save_weights(task.model, folder / files.WEIGHTS)
+    folder.write_history(progress.history)
+
+    valid = task.evaluate("valid")
+    testing = time.perf_counter()
+    test = task.evaluate("test")
+    seconds = {"load": load_seconds + ready - started, "train": progress.seconds, "eval": time.perf_counter() - testing}
+    metrics: dict[str, Any] = {
+        "format_version": files.FORMAT_VERSION,
+        "valid": valid.metrics,
+        "test": test.metrics,
+        "protocol": task.protocol(),
+        "seconds": seconds,
+        "steps": progress.step,
+        "best_step": progress.best_step,
+        "parameters": sum(weight.numel() for weight in task.model.parameters()),
+        "data_sha256": graph.digest,
+        "hardware": {"device": str(device), "threads": torch.get_num_threads(), "machine": platform.machine()},
+        "versions": {"kgx": VERSION, "python": platform.python_version()}
+        | {name: version(name) for name in ("torch", "numba", "numpy")},
+        "breakdown": {"valid": valid.breakdown, "test": test.breakdown},
+    }
+    folder.write_json(files.METRICS, metrics)
+    (folder / files.CHECKPOINT).unlink(missing_ok=True)
+    log.debug("Finished: valid %s, test %s", valid.metrics, test.metrics)
+
+
+def _fit(task: LinkPrediction, folder: RunFolder, observer: observers.Observer | None) -> tuple[Progress, float]:
+    """The finished training's progress, and the time at which it took its first step."""
+    config, trainer = task.config, task.trainer()
+    log.info("Training %s on %s, on %s, in %s", config.model.name, config.dataset.label, task.device, folder.path)
+    if (folder / files.CHECKPOINT).exists():
+        load_checkpoint(trainer, folder / files.CHECKPOINT)
+        log.info("Continuing from step %d of %d", trainer.progress.step, trainer.progress.steps)
+    with ExitStack() as stack:
+        watchers = [
+            observers.checkpoints(folder, trainer, config.train.checkpoint_seconds),
+            observers.progress_file(folder, trainer.progress, f"{platform.node()} {task.device}"),
+            *([stack.enter_context(observers.tensorboard(folder))] if config.train.tensorboard else []),
+            *([observer] if observer else []),
+        ]
+        ready = time.perf_counter()
+        progress = trainer.fit(watchers)
+    if progress.step < progress.steps:
+        log.info("Stopped early: validation was best at step %d of %d", progress.best_step, progress.steps)
+    return progress, ready

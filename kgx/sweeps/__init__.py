@@ -1,0 +1,1 @@
+"""Many runs from one command: planning trials, choosing the next ones, and launching them."""

@@ -1,0 +1,39 @@
+"""One trial as a worker receives it, on whichever machine."""
+
+import functools
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from kgx.config.schema import Config
+from kgx.data.graph import Graph
+from kgx.errors import KgxError
+from kgx.runs.folder import RunFolder
+from kgx.runs.request import Request
+from kgx.runs.training import train
+
+
+class Job(NamedTuple):
+    """Plain data, with absolute paths inside the sweep's folder."""
+
+    config: dict[str, Any]
+    overrides: dict[str, Any]
+    data: str
+
+
+@functools.lru_cache(maxsize=4)
+def _graph(folder: str, digest: str | None) -> Graph:
+    return RunFolder(Path(folder)).read_graph(digest)
+
+
+def run_job(job: Job) -> str | None:
+    """Train the trial. The result is why it failed, if it did; the traceback is in the run's log."""
+    try:
+        started, config = time.perf_counter(), Config.model_validate(job.config)
+        graph = _graph(job.data, config.dataset.sha256)
+        train(Request(config, job.overrides), graph, load_seconds=time.perf_counter() - started, wait=True)
+    except KgxError as error:
+        return str(error)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}".splitlines()[0]
+    return None
