@@ -1,6 +1,7 @@
 # kgx train
 #
-# Later entries override earlier ones, and the command line overrides them all.
+# Later entries override earlier ones. After them come recipe/RECIPE/DATASET.yaml, MODEL.yaml and MODEL-DATASET.yaml,
+# where those exist, and last the command line.
 defaults:
   - _self_
   - train
@@ -8,8 +9,6 @@ defaults:
   - evaluator: ranking
   - model: mtranse
   - recipe: fast
-  - optional recipe@_for_model: ${recipe}/${model}
-  - optional recipe@_for_pair: ${recipe}/${model}-${dataset}
 
 seed: 0
 device: auto # cpu, cuda, cuda:1, mps; auto takes the first of cuda, mps and cpu that is there

@@ -9,7 +9,18 @@ from kgx.version import VERSION as __version__
 if TYPE_CHECKING:
     from kgx.api import evaluate, load, report, resolve, sweep, train
 
-__all__ = ["DivergedError", "KgxError", "UserError", "__version__", "evaluate", "load", "report", "resolve", "sweep", "train"]
+__all__ = [
+    "DivergedError",
+    "KgxError",
+    "UserError",
+    "__version__",
+    "evaluate",
+    "load",
+    "report",
+    "resolve",
+    "sweep",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

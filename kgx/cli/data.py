@@ -1,6 +1,6 @@
 """Download benchmarks, unless they are on disk already, and print their folders.
 
-  kgx data get fb15k wn18rr
+kgx data get fb15k wn18rr
 """
 
 from argparse import ArgumentParser, Namespace

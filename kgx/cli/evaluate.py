@@ -1,7 +1,7 @@
 """Evaluate a finished run again. Nothing in its folder changes.
 
-  kgx eval runs/mine
-  kgx eval runs/mine evaluator.split=valid --by relation --format csv
+kgx eval runs/mine
+kgx eval runs/mine evaluator.split=valid --by relation --format csv
 """
 
 from argparse import ArgumentParser, Namespace

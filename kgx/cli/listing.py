@@ -39,7 +39,13 @@ def _notes(group: str, name: str) -> str:
     from kgx.data.catalogue import locate
 
     if group == "dataset":
-        return "generated" if compose({"dataset": name}).dataset.synthetic else "on disk" if locate(name) else "to download"
+        return (
+            "generated"
+            if compose({"dataset": name}).dataset.synthetic
+            else "on disk"
+            if locate(name)
+            else "to download"
+        )
     if group == "model":
         tuned = [pair.removeprefix(f"{name}-") for pair in options("recipe/fast") if pair.startswith(f"{name}-")]
         return f"tuned for {', '.join(tuned)}" if tuned else ""

@@ -1,7 +1,7 @@
 """Turn runs or sweeps into tables (CSV, Markdown, LaTeX) and one self-contained web page.
 
-  kgx report outputs/sweep-wn18rr-mtranse
-  kgx report runs/* --to paper/tables
+kgx report outputs/sweep-wn18rr-mtranse
+kgx report runs/* --to paper/tables
 """
 
 from argparse import ArgumentParser, Namespace

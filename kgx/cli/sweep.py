@@ -38,5 +38,8 @@ def run(arguments: Namespace) -> int:
     if not arguments.quiet:
         say(f"The tables are in {sweep.path}. `kgx report` on that folder draws the charts.")
     if sweep.failures:
-        say(f"kgx: {len(sweep.failures)} of {len(sweep.results)} trials failed. Repeat the command to try them again.", "red")
+        say(
+            f"kgx: {len(sweep.failures)} of {len(sweep.results)} trials failed. Repeat the command to try them again.",
+            "red",
+        )
     return 1 if sweep.failures else 0

@@ -32,4 +32,6 @@ def run(arguments: Namespace) -> None:
 
     show(splits_table(trained, {"valid": trained.valid, "test": trained.test}), arguments.format)
     if not arguments.quiet:
-        say(f"{trained.metrics['steps']:,} steps in {trained.metrics['seconds']['train']:.1f} s. The run is in {trained.path}")
+        say(
+            f"{trained.metrics['steps']:,} steps in {trained.metrics['seconds']['train']:.1f} s. The run is in {trained.path}"
+        )

@@ -69,6 +69,17 @@ def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
     return OmegaConf.to_container(merged)  # type: ignore[return-value]
 
 
+@functools.cache
+def _defaults(choices: tuple[str, ...]) -> dict[str, Any]:
+    """The chosen files, then what the recipe has for the dataset, for the model and for the pair."""
+    tree = merge_files("config", choices)
+    dataset, model, folder = tree["dataset"]["name"], tree["model"]["name"], f"recipe/{tree['recipe']}"
+    for name in dataset, model, f"{model}-{dataset}":
+        if name in options(folder):
+            tree = override(tree, OmegaConf.to_container(OmegaConf.create(read_option(folder, name))))  # type: ignore[arg-type]
+    return tree
+
+
 def refuse_choices(settings: Settings) -> None:
     for key, value in settings.items():
         if isinstance(value, Choices | Interval):
@@ -91,7 +102,7 @@ def compose(settings: Settings) -> Config:
         names["dataset"] = None
         choices.append(f"dataset={_OWN_DATA}")
     choices += [f"{group}={choose(group, name)}" for group, name in names.items() if name is not None]
-    return validate(Config, override(merge_files("config", tuple(choices)), values))
+    return validate(Config, override(_defaults(tuple(choices)), values))
 
 
 def _is_path(dataset: Any) -> bool:

@@ -189,7 +189,9 @@ def _explain(errors: list[ErrorDetails], keys: list[str], prefix: str) -> str:
     if first["type"] == "missing":
         return f"{key} is missing."
     # A union fails once for each of its members.
-    wanted = " or ".join(e["msg"].removeprefix("Input should be ").split(", unable")[0] for e in errors if key in path(e))
+    wanted = " or ".join(
+        e["msg"].removeprefix("Input should be ").split(", unable")[0] for e in errors if key in path(e)
+    )
     if first["type"] == "literal_error":
         options = [option.strip("' ") for option in wanted.replace(" or ", ",").split(",")]
         return f"{key} cannot be {first['input']!r}. {suggest(str(first['input']), options)}"

@@ -97,7 +97,9 @@ def _read_grid(name: str) -> Settings:
         text = Path(name).expanduser().read_text("utf-8-sig") if own_file else read_option("grid", choose("grid", name))
         tree = OmegaConf.to_container(OmegaConf.create(text))
     except (OSError, ValueError, AssertionError, YAMLError, OmegaConfBaseException) as error:
-        raise UserError(f"Cannot read the grid {name}: {' '.join(str(error).split()) or 'it holds no settings'}") from error
+        raise UserError(
+            f"Cannot read the grid {name}: {' '.join(str(error).split()) or 'it holds no settings'}"
+        ) from error
     if not isinstance(tree, dict):
         raise UserError(f"The grid {name} should have lines such as `model.dim: [64, 128]`.")
     settings = flatten({str(key): value for key, value in tree.items()})

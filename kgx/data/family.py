@@ -16,7 +16,9 @@ def family_graph(families: int, seed: int) -> Graph:
     return Graph.from_facts({"train": facts[2 * held :], "valid": facts[:held], "test": facts[held : 2 * held]})
 
 
-def _descendants(person: str, grandparents: tuple[str, str] | None, generations: int, rng: random.Random) -> Iterator[Fact]:
+def _descendants(
+    person: str, grandparents: tuple[str, str] | None, generations: int, rng: random.Random
+) -> Iterator[Fact]:
     if generations == 0:
         return
     couple = person, f"{person}-spouse"

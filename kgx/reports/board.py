@@ -63,7 +63,10 @@ class Board:
         self._over += 1
         outcome, metric = result.failure, result.config.train.metric
         if result.metrics:
-            trial.best, trial.place = result.metrics["valid"][metric], trial.place or result.metrics["hardware"]["device"]
+            trial.best, trial.place = (
+                result.metrics["valid"][metric],
+                trial.place or result.metrics["hardware"]["device"],
+            )
             outcome = f"valid {metric} {trial.best:.4f}"
         if not earlier and (result.failure or not self._live):
             self._line(f"[{self._over}/{len(self._trials)}] {trial.state} {trial.label}: {outcome}")

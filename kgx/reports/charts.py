@@ -111,7 +111,10 @@ def effect(frame: pd.DataFrame, key: str, metric: str) -> str:
 
 def heat_map(frame: pd.DataFrame, down: str, across: str, metric: str) -> HeatMap:
     """The best score at each pair of values, over all the other keys. Darker is better."""
-    sides = [pd.qcut(frame[key], 5, duplicates="drop") if _is_continuous(frame[key]) else frame[key] for key in (down, across)]
+    sides = [
+        pd.qcut(frame[key], 5, duplicates="drop") if _is_continuous(frame[key]) else frame[key]
+        for key in (down, across)
+    ]
     higher = higher_is_better(metric)
     grid = frame["score"].groupby(sides, observed=True).agg("max" if higher else "min").unstack()
     low, high = grid.min().min(), grid.max().max()

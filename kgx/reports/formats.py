@@ -65,7 +65,9 @@ def heading(column: str) -> str:
     """`test_hits@1` as `test Hits@1`. Settings keep their names."""
     if "." in column:
         return printable(column)
-    return re.sub(r"\bmrr?\b", lambda match: match[0].upper(), printable(column).replace("_", " ")).replace("hits@", "Hits@")
+    return re.sub(r"\bmrr?\b", lambda match: match[0].upper(), printable(column).replace("_", " ")).replace(
+        "hits@", "Hits@"
+    )
 
 
 def printable(text: str) -> str:
@@ -115,7 +117,12 @@ def to_latex(table: Table) -> str:
     return "\n".join([*lines, r"\end{tabular}"]) + "\n"
 
 
-FORMATS: dict[str, Callable[[Table], str]] = {"csv": to_csv, "json": to_json, "markdown": to_markdown, "latex": to_latex}
+FORMATS: dict[str, Callable[[Table], str]] = {
+    "csv": to_csv,
+    "json": to_json,
+    "markdown": to_markdown,
+    "latex": to_latex,
+}
 
 
 def write_table(table: Table, stem: Path) -> None:

@@ -88,7 +88,11 @@ def show_standings(standings: Standings, form: str) -> None:
     for pool in standings.winners:
         score = f"{heading(f'valid_{standings.metric}')} {pool.mean('valid', standings.metric):.4f}"
         over = f", the mean of {len(pool.finished)} seeds" if len(pool.finished) > 1 else ""
-        lines = "", printable(f"Best {pool.model} on {pool.dataset} ({score}{over}):"), printable(f"  {pool.first.command}")
+        lines = (
+            "",
+            printable(f"Best {pool.model} on {pool.dataset} ({score}{over}):"),
+            printable(f"  {pool.first.command}"),
+        )
         (print if form == "table" else say)("\n".join(lines))
 
 
@@ -123,7 +127,9 @@ def _finish(rows: list[Row], standings: Standings, note: str) -> Table:
     bold: set[tuple[int, str]] = set()
     for dataset in {row["dataset"] for row in rows}:
         for column in shown:
-            values = {n: row[column] for n, row in enumerate(rows) if row["dataset"] == dataset and row[column] is not None}
+            values = {
+                n: row[column] for n, row in enumerate(rows) if row["dataset"] == dataset and row[column] is not None
+            }
             if len(values) > 1:
                 best = (max if higher_is_better(measures[column]) else min)(values.values())
                 bold |= {(n, column) for n, value in values.items() if value == best}

@@ -55,7 +55,9 @@ def show(table: Table, form: str = "table") -> None:
         justify: Any = "right" if table.is_numeric(column) else "left"
         grid.add_column(Text(title), justify=justify, max_width=width, overflow="fold")
     for n, row in enumerate(table.rows):
-        grid.add_row(*(Text(table.text(row, column), "bold" if (n, column) in table.bold else "") for column in columns))
+        grid.add_row(
+            *(Text(table.text(row, column), "bold" if (n, column) in table.bold else "") for column in columns)
+        )
     Console(width=Measurement.get(console, console.options.update_width(10_000), grid).maximum).print(grid)
     if table.note:
         console.print(Text(printable(table.note), "dim"), soft_wrap=True)

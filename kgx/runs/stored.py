@@ -67,8 +67,12 @@ class Run:
     @torch.no_grad()
     def score(self, facts: Sequence[Fact]) -> np.ndarray:
         """The scores of (head, relation, tail) names. Higher is more plausible."""
-        entities, relations = ({name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations))
-        ids = [(_id(h, entities, "entity"), _id(r, relations, "relation"), _id(t, entities, "entity")) for h, r, t in facts]
+        entities, relations = (
+            {name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations)
+        )
+        ids = [
+            (_id(h, entities, "entity"), _id(r, relations, "relation"), _id(t, entities, "entity")) for h, r, t in facts
+        ]
         return self.model.score_triples(torch.tensor(ids)).numpy() if ids else np.empty(0, np.float32)
 
     def evaluate(self, settings: Settings | None = None) -> Evaluation:
@@ -79,7 +83,9 @@ class Run:
             settings["evaluator.name"] = choose("evaluator", settings.pop("evaluator"))
         for key in settings:
             if key.partition(".")[0] not in ("evaluator", "device", "threads"):
-                raise UserError(f"{key} cannot change after training. Evaluation takes evaluator.*, device and threads.")
+                raise UserError(
+                    f"{key} cannot change after training. Evaluation takes evaluator.*, device and threads."
+                )
         here = {"device": "auto", "threads": None, "evaluator.split": "test", "train.metric": "mrr"}
         config = validate(Config, override(self.config.model_dump(), here | settings))
         with using_threads(config.threads), memory_errors():

@@ -60,7 +60,9 @@ def _locked(folder: RunFolder, wait: bool) -> Iterator[None]:
             folder.path.mkdir(parents=True, exist_ok=True)
             stack.enter_context(FileLock(folder / files.LOCK, timeout=-1 if wait else 0))
         except Timeout:
-            raise UserError(f"Another command is training in {folder.path}. Wait for it, or set another out=.") from None
+            raise UserError(
+                f"Another command is training in {folder.path}. Wait for it, or set another out=."
+            ) from None
         except OSError as error:
             raise UserError(f"Cannot write to {folder.path}: {error.strerror}. Set another out=.") from error
         yield

@@ -33,7 +33,11 @@ def build_search(config: SweepConfig, planner: Planner) -> Search:
     for key, value in config.space.items():
         if isinstance(value, Interval):
             raise UserError(f"{key} is an interval, which needs search=tpe. For a grid, list values or use range().")
-    return Grid(config.space, planner) if isinstance(config.search, GridSearch) else Halving(config.search, config.space, planner)
+    return (
+        Grid(config.space, planner)
+        if isinstance(config.search, GridSearch)
+        else Halving(config.search, config.space, planner)
+    )
 
 
 class Grid:
@@ -88,7 +92,9 @@ class Halving(_Adaptive):
         for candidates in self.grids:
             for remaining in reversed(range(self._rounds(candidates))):
                 if candidates:
-                    scores = self._scores([self._shortened(candidate, remaining) for candidate in candidates], run_trials)
+                    scores = self._scores(
+                        [self._shortened(candidate, remaining) for candidate in candidates], run_trials
+                    )
                     candidates = self._promoted(candidates, scores)
 
     def _rounds(self, grid: list[Settings]) -> int:
@@ -111,7 +117,9 @@ class Halving(_Adaptive):
         study = self.optuna.create_study(direction="maximize", pruner=pruner)
         trials = [self.optuna.trial.create_trial(value=score, intermediate_values={0: score}) for _, score in scored]
         study.add_trials(trials)
-        return [candidate for (candidate, _), trial in zip(scored, trials, strict=True) if not pruner.prune(study, trial)]
+        return [
+            candidate for (candidate, _), trial in zip(scored, trials, strict=True) if not pruner.prune(study, trial)
+        ]
 
 
 class Tpe(_Adaptive):
@@ -138,14 +146,22 @@ class Tpe(_Adaptive):
                     study.tell(trial, -math.inf if score is None else score)  # so that it steers clear of failures
 
     def _study(self) -> Any:
-        return self.optuna.create_study(direction="maximize", sampler=self.optuna.samplers.TPESampler(seed=self.config.seed))
+        return self.optuna.create_study(
+            direction="maximize", sampler=self.optuna.samplers.TPESampler(seed=self.config.seed)
+        )
 
-    def _ask(self, study: Any, contest: Settings, distributions: Settings, count: int) -> tuple[list[Any], list[Settings]]:
+    def _ask(
+        self, study: Any, contest: Settings, distributions: Settings, count: int
+    ) -> tuple[list[Any], list[Settings]]:
         def value(key: str, drawn: Any) -> Any:
             if isinstance(contest[key], Choices):
                 return contest[key][drawn]
             # Four digits make a command that can be typed.
-            return min(max(float(f"{drawn:.4g}"), contest[key].low), contest[key].high) if isinstance(drawn, float) else drawn
+            return (
+                min(max(float(f"{drawn:.4g}"), contest[key].low), contest[key].high)
+                if isinstance(drawn, float)
+                else drawn
+            )
 
         trials = [study.ask(distributions) for _ in range(count)]
         return trials, [contest | {key: value(key, drawn) for key, drawn in trial.params.items()} for trial in trials]

@@ -46,7 +46,9 @@ class Sweep:
         for request in self._search.planned:
             folder, config = request.folder, request.config
             state = "finished" if folder.finished else "resumes" if (folder / CHECKPOINT).exists() else "new"
-            varied = {key: value for key, value in self._planner.varied(request).items() if key not in ("dataset", "model")}
+            varied = {
+                key: value for key, value in self._planner.varied(request).items() if key not in ("dataset", "model")
+            }
             labels = {"dataset": config.dataset.label, "model": config.model.name}
             rows.append(labels | varied | {"state": state, "run": folder.path.name})
         return Table(rows)

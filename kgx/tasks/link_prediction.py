@@ -81,7 +81,9 @@ class LinkPrediction:
             build_optimizer(self.model, train.optimizer, train.optimizer_args),
             Schedule(train.lr, steps, train.schedule, train.decay_start, train.warmup),
             batches.per_epoch,
-            Stopping(self._validate, train.metric, higher_is_better(train.metric), train.validate_every, train.patience),
+            Stopping(
+                self._validate, train.metric, higher_is_better(train.metric), train.validate_every, train.patience
+            ),
         )
 
     def evaluate(self, split: str) -> Evaluation:

@@ -111,7 +111,9 @@ class Trainer:
 
     def restore(self, snapshot: Snapshot) -> None:
         def group(prefix: str) -> Mapping[str, Tensor]:
-            return {key.removeprefix(prefix): value for key, value in snapshot.tensors.items() if key.startswith(prefix)}
+            return {
+                key.removeprefix(prefix): value for key, value in snapshot.tensors.items() if key.startswith(prefix)
+            }
 
         self.model.load_state_dict(group("model/"))
         self.optimizer.restore({key: value.clone() for key, value in group("optimizer/").items()})

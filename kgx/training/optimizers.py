@@ -75,7 +75,9 @@ class Dense:
 
     def state(self) -> dict[str, Tensor]:
         remembered = self.inner.state_dict()["state"]
-        return {f"{n}.{key}": value for n, kept in remembered.items() for key, value in kept.items() if value is not None}
+        return {
+            f"{n}.{key}": value for n, kept in remembered.items() for key, value in kept.items() if value is not None
+        }
 
     def restore(self, state: Mapping[str, Tensor]) -> None:
         nested: dict[int, dict[str, Tensor]] = {}
@@ -107,7 +109,9 @@ def build_optimizer(model: nn.Module, name: str, arguments: Mapping[str, Any]) -
 def _adjusted(rule: Rule, arguments: Mapping[str, Any]) -> Rule:
     _check_names(arguments, ["momentum", "memory", "epsilon"])
     for key, value in arguments.items():
-        if not isinstance(value, int | float) or not (0 < value < 1 or (key, value) in [("momentum", 0), ("memory", 1)]):
+        if not isinstance(value, int | float) or not (
+            0 < value < 1 or (key, value) in [("momentum", 0), ("memory", 1)]
+        ):
             raise UserError(f"train.optimizer_args.{key}: must lie between 0 and 1, not {value!r}.")
     rule = Rule(**rule._asdict() | {key: float(value) for key, value in arguments.items()})
     return rule._replace(epsilon=rule.epsilon or 1e-10)

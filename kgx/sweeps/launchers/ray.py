@@ -23,7 +23,10 @@ class Ray:
     def launch(self, jobs: list[Job], batch: int) -> list[Future[str | None]]:
         self._task = self._task or self._connect()
         threads = self._config.cpus
-        tasks = [self._task.remote(job._replace(config=job.config | {"threads": job.config["threads"] or threads})) for job in jobs]
+        tasks = [
+            self._task.remote(job._replace(config=job.config | {"threads": job.config["threads"] or threads}))
+            for job in jobs
+        ]
         self._tasks += tasks
         return [task.future() for task in tasks]
 
@@ -34,13 +37,17 @@ class Ray:
             try:
                 ray.init(config.address, include_dashboard=False, logging_level=logging.ERROR, log_to_driver=False)
             except (ConnectionError, ValueError) as error:
-                raise UserError(f"Cannot reach Ray at {config.address}. Check launcher.address and `ray status`.") from error
+                raise UserError(
+                    f"Cannot reach Ray at {config.address}. Check launcher.address and `ray status`."
+                ) from error
             self._connected_here = True
         has_gpus = "GPU" in ray.cluster_resources() and not self._on_cpu
         gpus = int(has_gpus) if config.gpus == "auto" else config.gpus
         nodes = [node["Resources"] for node in ray.nodes() if node["Alive"]]
         if not any(node.get("CPU", 0) >= config.cpus and node.get("GPU", 0) >= gpus for node in nodes):
-            logging.getLogger(__name__).warning("No Ray node has %d CPUs and %g GPUs yet. Waiting for one.", config.cpus, gpus)
+            logging.getLogger(__name__).warning(
+                "No Ray node has %d CPUs and %g GPUs yet. Waiting for one.", config.cpus, gpus
+            )
         # Without max_calls=0, Ray would start a new process for each task that uses a GPU.
         return ray.remote(num_cpus=config.cpus, num_gpus=gpus, max_retries=config.retries, max_calls=0)(run_job)
 

@@ -21,7 +21,9 @@ class Slurm:
     def __init__(self, config: SlurmLauncher, planned: list[Request], folder: Path) -> None:
         self._submitit: Any = require("submitit", "slurm")
         if config.cluster == "slurm" and not shutil.which("sbatch"):
-            raise UserError("launcher=slurm needs sbatch, which is not on the PATH. Run it on the cluster's login node.")
+            raise UserError(
+                "launcher=slurm needs sbatch, which is not on the PATH. Run it on the cluster's login node."
+            )
         self._config, self._folder = config, folder.absolute() / ".slurm"
         self._waiting: dict[Any, Future[str | None]] = {}
         self._closing = threading.Event()

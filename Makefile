@@ -1,0 +1,59 @@
+# Every target sets up what it needs in .venv.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
+
+.PHONY: demo install test test-slow lint format check-wheel bench bench-sweep accuracy clean
+
+demo: install  ## Train the mirror model and TransE on the built-in graph, and print their table
+	$(BIN)/kgx sweep model=mtranse,transe
+
+install: $(VENV)/.installed  ## Install kgx alone
+
+test: $(VENV)/.installed-dev  ## Run the tests
+	$(BIN)/pytest
+
+test-slow: $(VENV)/.installed-clusters  ## Run the tests on real clusters, and on the benchmarks under KGX_DATA
+	scripts/offline.sh $(BIN)/pytest -m slow -rs
+
+lint: $(VENV)/.installed-dev  ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+format: $(VENV)/.installed-dev
+	$(BIN)/ruff check --fix .
+	$(BIN)/ruff format .
+
+check-wheel: $(VENV)/.installed-dev  ## Install the wheel in a new environment, and run it from an empty folder
+	scripts/check_wheel.sh $(BIN)/python
+
+bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start-up, and a graph ten times as large
+	$(BIN)/python -m scripts.bench_peers
+	$(BIN)/python -m scripts.bench_scale
+
+bench-sweep: $(VENV)/.installed-dev  ## Time a sweep's overhead and validation, and halving against the full grid
+	$(BIN)/python -m scripts.bench_sweep
+
+accuracy: install  ## Train the tuned recipes, and print their test results and times
+	$(BIN)/python -m scripts.accuracy
+
+clean:
+	rm -rf $(VENV) build dist *.egg-info
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) .
+	@touch $@
+
+$(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) '.[dev,optuna,slurm,tensorboard,pykeen,torchkge]'
+	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-clusters: $(VENV)/.installed-dev
+	$(INSTALL) '.[ray]'
+	@touch $@

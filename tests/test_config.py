@@ -1,0 +1,143 @@
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import pytest
+import yaml
+from conftest import TINY, random_graph, write_folder
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgx.config.compose import compose, options
+from kgx.config.overrides import Choices, Interval, parse, spell
+from kgx.runs.request import prepare
+
+
+@pytest.mark.parametrize(
+    ("override", "message"),
+    [
+        ("train.epoch=3", "Did you mean train.epochs?"),
+        ("+train.epoch=3", "Did you mean train.epochs?"),
+        ("trian.lr=0.1", "Did you mean train.lr?"),
+        ("lr=0.1", "Did you mean train.lr?"),
+        ("model.margin=3", "Did you mean train.margin?"),
+        ("model.dims=3", "Did you mean model.dim?"),
+        ("model.perod=3", "Did you mean model.period?"),
+        ("evaluator.splt=valid", "Did you mean evaluator.split?"),
+        ("model=mtrans", "Did you mean mtranse?"),
+        ("dataset=wn18r", "Did you mean wn18rr?"),
+        ("recipe=papr", "Did you mean paper?"),
+        ("train.loss=softplsu", "Did you mean softplus?"),
+        ("train.metric=mmr", "Did you mean m"),
+        ("train.optimizer=adagard", "Did you mean adagrad?"),
+        ("train.optimizer_args.momentun=0.5", "Did you mean momentum?"),
+        ("train.optimizer_args.momentum=1", "between 0 and 1"),
+        ("model.dim=0", "model.dim cannot be 0: it should be greater than 0 or 'auto'"),
+        ("model.dim=1.5", "model.dim cannot be 1.5"),
+        ("model.period=-1", "model.period cannot be -1"),
+        ("train.lr=nan", "train.lr cannot be nan"),
+        ("train.self_negatives=2", "less than or equal to 1"),
+        ("train.margin=0", "model.period"),
+        ("evaluator.hits=[1,0]", "evaluator.hits cannot be 0"),
+        ("train=3", "train cannot be 3"),
+        ("seed=-1", "seed cannot be -1"),
+        ("device=cuda:99", "device=cuda:99 is not available"),
+        ("device=gpu", "device=gpu is not available"),
+        ("model.dim=8,16", "kgx sweep"),
+        ("launcher=ray", "kgx sweep"),
+        ("umls", "key=value"),
+        ("train.lr=[", "Cannot read the value"),
+        ("train.lr=${nothing}", "Cannot resolve train.lr"),
+        ("dataset=./nowhere", "nowhere does not exist"),
+        ("dataset.encoding=klingon", "no text encoding"),
+        ("--epochs", "Unrecognized arguments"),
+    ],
+)
+def test_a_mistake_is_refused_before_anything_is_written(refused, override, message):
+    assert message in refused("train", override)
+    assert not Path("outputs").exists()
+
+
+def test_a_misspelt_verb(refused):
+    assert "Did you mean train?" in refused("trian")
+
+
+def test_names_match_in_any_case():
+    assert compose({"dataset": "FB15K237", "model": "RotatE"}) == compose({"dataset": "fb15k-237", "model": "rotate"})
+
+
+@pytest.mark.parametrize("recipe", options("recipe"))
+def test_every_shipped_combination_is_valid(recipe):
+    for dataset, model in product(options("dataset"), options("model")):
+        config = prepare(compose({"dataset": dataset, "model": model, "recipe": recipe}), {}, random_graph(0)).config
+        assert (config.dataset.name, config.model.name, config.recipe) == (dataset, model, recipe)
+        assert "auto" not in (config.model.dim, *config.train.model_dump().values())
+
+
+@pytest.mark.parametrize("recipe", ["fast", "paper"])
+def test_every_recipe_file_can_be_reached(recipe):
+    names = {*options("model"), *options("dataset"), *map("-".join, product(options("model"), options("dataset")))}
+    assert options(f"recipe/{recipe}") and set(options(f"recipe/{recipe}")) <= names
+
+
+def test_the_paper_recipe_is_the_published_one_and_overrides_win():
+    config = compose({"dataset": "wn18rr", "model": "rotate", "recipe": "paper", "train.margin": 7})
+    train = config.train
+    assert (config.model.dim, train.batch_size, train.negatives, train.max_steps) == (500, 512, 1024, 80_000)
+    assert (train.lr, train.temperature, train.optimizer, train.margin) == (5e-5, 0.5, "torch.optim.Adam", 7)
+
+
+@pytest.mark.parametrize(("model", "dataset"), product(options("model"), ["wn18rr", "fb15k"]))
+def test_the_plain_recipe_has_no_extras(model, dataset):
+    config = compose({"dataset": dataset, "model": model, "recipe": "plain"})
+    train = config.train
+    assert (train.loss, train.optimizer, train.schedule) == ("self_adversarial", "adam", "constant")
+    extras = (
+        train.shared_negatives,
+        train.backward_negatives,
+        train.self_negatives,
+        train.frequency_weights,
+        train.penalty,
+    )
+    assert not any(extras) and not config.model.reciprocal
+
+
+@pytest.mark.parametrize("name", ["数据 (1)", "a,b", "lr=0.1", "[x]", "it's ${home}", "1.10"])
+def test_paths_work_as_typed(cli, name):
+    write_folder(Path(name))
+    assert cli("train", f"dataset={name}", f"out=runs/{name}", "train.epochs=1").status == 0
+    assert yaml.safe_load(Path("runs", name, "config.yaml").read_text("utf-8"))["dataset"]["name"] == name
+
+
+def test_show_prints_the_resolved_config_with_interpolation(cli):
+    config = yaml.safe_load(cli("train", *TINY, "train.negatives=${model.dim}", "--show").out)
+    assert config["train"]["negatives"] == 16 and config["train"]["lr"] > 0 and not Path("outputs").exists()
+
+
+def test_sweep_syntax():
+    parsed = parse(["a=1,2", "b=range(0,6,2)", "c=[1,2]", "d=tag(log,interval(1,9))", "e=range(0.1,0.35,0.1)"])
+    assert parsed == {"a": [1, 2], "b": [0, 2, 4], "c": [1, 2], "d": Interval(1, 9, log=True), "e": [0.1, 0.2, 0.3]}
+    assert [key for key, value in parsed.items() if isinstance(value, Choices)] == ["a", "b", "e"]
+
+
+@given(st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.lists(st.integers())
+       | st.sampled_from(["adam", "torch.optim.Adam", "hits@10", "cuda:0", "a b", "1e3", "true", "null"]))  # fmt: skip
+def test_a_spelt_override_reads_back(value):
+    assert parse([spell("key", value)]) == {"key": value}
+
+
+def test_it_composes_inside_another_hydra_program():
+    code = (
+        "import hydra; from kgx.config.compose import compose\n"
+        "with hydra.initialize_config_module('kgx.conf', version_base='1.3'):\n"
+        "    print(compose({'model': 'transe'}).model.name, hydra.compose('sweep').launcher.name)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "transe local\n"
+
+
+@pytest.mark.parametrize("words", [["--help"], ["train", "--help"], ["sweep", "-h"], ["list"], ["train", "seed=x"]])
+def test_help_listing_and_mistakes_do_not_wait_for_torch(words):
+    timed = subprocess.run([sys.executable, "-X", "importtime", "-m", "kgx", *words], capture_output=True, text=True)
+    imported = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
+    assert "kgx.cli" in imported and not imported & {"torch", "numba", "pandas"}

@@ -1,0 +1,123 @@
+import numpy as np
+import pytest
+import torch
+from conftest import make_task, random_graph
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kgx.data.graph import Graph
+from kgx.data.statistics import CARDINALITIES, cardinalities
+
+
+def brute_force(graph, score):
+    """[filtered or raw, tail or head, fact], one candidate at a time."""
+    facts = set(map(tuple, graph.triples.tolist()))
+    ranks = np.ones((2, 2, len(graph.splits["test"])))
+    for n, (h, r, t) in enumerate(graph.splits["test"].tolist()):
+        for entity in range(len(graph.entities)):
+            for side, rival in enumerate([(h, r, entity), (entity, r, t)]):
+                if rival != (h, r, t):
+                    lead = 0 if score(*rival) < score(h, r, t) else 0.5 if score(*rival) == score(h, r, t) else 1
+                    ranks[:, side, n] += lead * (rival not in facts), lead
+    return ranks
+
+
+def transe_with(graph, entities, relations, **overrides):
+    task = make_task(graph, model="transe", model__dim=entities.shape[1], **overrides)
+    task.model.load_state_dict({"entities.weight": torch.tensor(entities), "relations.weight": torch.tensor(relations)})
+    return task
+
+
+@pytest.mark.parametrize("plain_torch", [False, True])
+@given(st.integers(0, 2**31), st.integers(2, 25), st.sampled_from([1e-6, 3e-4, 100]), st.booleans())
+def test_ranks_match_brute_force_with_ties_and_nans(on_reference_path, plain_torch, seed, count, memory, spoilt):
+    if plain_torch:
+        on_reference_path()
+    graph, rng = random_graph(seed, count), np.random.default_rng(seed)
+    entities, relations = (rng.integers(3, size=(n, 3)).astype(float) for n in (count, 3))  # exact, with many ties
+    entities[0, 0] = np.nan if spoilt else 0
+    ranks = transe_with(graph, entities, relations, evaluator__memory_mb=memory).evaluate("test").ranks
+    expected = brute_force(graph, lambda h, r, t: -np.abs(entities[h] + relations[r] - entities[t]).sum())
+    np.testing.assert_array_equal(np.stack(ranks), expected)
+
+
+def test_a_trained_model_ranks_as_it_does_in_float64():
+    task = make_task(train__epochs=20)
+    task.trainer().fit()
+    entities, relations = (weight.detach().double().numpy() for weight in task.model.parameters())
+
+    def score(h, r, t):
+        gap = np.abs(entities[h] + relations[r] - entities[t]) % task.model.period
+        return -np.minimum(gap, task.model.period - gap).sum()
+
+    expected, evaluation = brute_force(task.graph, score), task.evaluate("test")
+    np.testing.assert_array_equal(np.stack(evaluation.ranks), expected)
+    assert evaluation.metrics["mrr"] == pytest.approx((1 / expected[0]).mean())
+    assert evaluation.metrics["raw_hits@3"] == pytest.approx((expected[1] <= 3).mean())
+
+
+def chain():
+    names = [f"e{n}" for n in range(9)]
+    facts = {"train": [("e0", "next", "e1"), ("e0", "next", "e2")], "valid": [("e0", "next", "e3")]}
+    return Graph.from_facts(
+        facts | {"test": [("e0", "next", "e4")]} | {"train": facts["train"] + [(n, "is", n) for n in names[5:]]}
+    )
+
+
+@pytest.mark.parametrize(("value", "filtered", "raw"), [(0.0, [3.5, 5], [5, 5]), (np.nan, [6, 9], [9, 9])])
+def test_a_constant_model_ranks_in_the_middle_and_nan_last(value, filtered, raw):
+    ranks = transe_with(chain(), np.full((9, 2), value), np.zeros((2, 2))).evaluate("test").ranks
+    assert (ranks.filtered[:, 0].tolist(), ranks.raw[:, 0].tolist()) == (filtered, raw)
+
+
+def test_a_fact_with_an_unseen_entity_is_ranked_and_counted():
+    task = make_task(chain())
+    assert task.protocol()["unseen_facts"] == {"valid": 1, "test": 1}
+    assert task.evaluate("test").breakdown["relation"]["next"]["queries"] == 2
+
+
+def test_breakdowns_add_up_to_the_whole():
+    evaluation = make_task(random_graph(3, relations=9)).evaluate("test")
+    assert list(evaluation.breakdown) == ["side", "cardinality", "relation"]
+    assert evaluation.breakdown["side"]["head"]["mr"] == evaluation.ranks.filtered[1].mean()
+    for groups in evaluation.breakdown.values():
+        assert sum(group["queries"] * group["mrr"] for group in groups.values()) / 50 == pytest.approx(
+            evaluation.metrics["mrr"]
+        )
+
+
+def test_cardinalities():
+    pairs = [[(0, 1), (2, 3)], [(0, 1), (0, 2)], [(1, 0), (2, 0)], [(0, 2), (0, 3), (1, 2), (1, 3)]]
+    triples = np.array([(h, r, t) for r, members in enumerate(pairs) for h, t in members])
+    assert [CARDINALITIES[n] for n in cardinalities(triples, 4)] == ["1-1", "1-N", "N-1", "N-N"]
+
+
+@pytest.mark.parametrize("name", ["transe", "distmult", "complex"])
+def test_pykeens_evaluator_agrees_on_the_same_weights(name, monkeypatch, tmp_path):
+    monkeypatch.setenv("PYSTOW_HOME", str(tmp_path))
+    pytest.importorskip("pykeen")
+    from pykeen import evaluation, models, triples
+
+    task = make_task(model=name, model__reciprocal=False, train__epochs=10)
+    task.trainer().fit()
+    task.model.entities.weight.data[:30] = task.model.entities.weight.data[0]  # ties too
+    splits = {split: torch.from_numpy(ids) for split, ids in task.graph.splits.items()}
+    factory = triples.CoreTriplesFactory(splits["train"], len(task.graph.entities), len(task.graph.relations))
+    peer = models.model_resolver.make(name, triples_factory=factory, embedding_dim=12, random_seed=0)
+    for theirs, ours in zip(
+        (*peer.entity_representations, *peer.relation_representations), task.model.parameters(), strict=True
+    ):
+        rows = torch.stack(ours.chunk(2, 1), -1).flatten(1) if name == "complex" else ours
+        theirs._embeddings.weight.data.copy_(rows)
+
+    ours = task.evaluate("test")
+    for prefix, others in ("", [splits["train"], splits["valid"]]), ("raw_", None):
+        evaluator = evaluation.RankBasedEvaluator(filtered=not prefix)
+        theirs = evaluator.evaluate(
+            peer, splits["test"], batch_size=8, additional_filter_triples=others, use_tqdm=False
+        )
+        for side, metrics in ({"both": ours.metrics} | ours.breakdown["side"]).items():
+            for metric in "mr", "mrr", "hits@1", "hits@3", "hits@10":
+                assert metrics[prefix + metric] == pytest.approx(
+                    theirs.get_metric(f"{side}.realistic.{metric}"), rel=1e-5
+                )
