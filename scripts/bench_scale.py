@@ -19,7 +19,7 @@ ENTITIES, FACTS = 40_943, 86_835  # WN18RR's
 
 
 def first_step_seconds() -> float:
-    """From the start of the command until the run writes its progress file, which it does just before its first step."""
+    """From the command's start until the run writes its progress file, just before its first step."""
     with tempfile.TemporaryDirectory() as folder:
         started = time.perf_counter()
         with subprocess.Popen([*KGX, "train", "--quiet", "dataset=umls", f"out={folder}"]) as process:

@@ -1,6 +1,6 @@
 """Sweeps on a real two-node Ray cluster and a real one-node Slurm.
 
-Both open ports and look for other hosts, so they run only where loopback is the one network: `make test-slow` sees to that.
+Both open ports and look for other hosts, so they run only where loopback is the one network, as in `make test-slow`.
 """
 
 import getpass

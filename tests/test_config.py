@@ -121,8 +121,11 @@ def test_sweep_syntax():
     assert [key for key, value in parsed.items() if isinstance(value, Choices)] == ["a", "b", "e"]
 
 
-@given(st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.lists(st.integers())
-       | st.sampled_from(["adam", "torch.optim.Adam", "hits@10", "cuda:0", "a b", "1e3", "true", "null"]))  # fmt: skip
+words = st.sampled_from(["adam", "torch.optim.Adam", "hits@10", "cuda:0", "a b", "1e3", "true", "null"])
+numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
+
+
+@given(st.none() | st.booleans() | numbers | st.lists(numbers) | words)
 def test_a_spelt_override_reads_back(value):
     assert parse([spell("key", value)]) == {"key": value}
 

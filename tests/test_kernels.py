@@ -17,7 +17,14 @@ from kgx.kernels.table import Table
 from kgx.tasks.devices import using_threads
 from kgx.training.optimizers import RULES
 
-COMPARISONS = {"dot": DOT, "l1": L1, "modulus": MODULUS, "mirror": mirror_distance(0.7), "sine": sine_distance(0.7)}
+PERIOD = 0.5**0.5
+COMPARISONS = {
+    "dot": DOT,
+    "l1": L1,
+    "modulus": MODULUS,
+    "mirror": mirror_distance(PERIOD),
+    "sine": sine_distance(PERIOD),
+}
 each_comparison = pytest.mark.parametrize("comparison", COMPARISONS.values(), ids=COMPARISONS)
 seeds = st.integers(0, 2**31)
 
@@ -46,15 +53,9 @@ def test_scores_and_gradients_match_autograd(comparison, monkeypatch, seed, quer
     pairs = case(comparison, seed, queries, entities, width, own, shared)
     query, key = (tensor.double().requires_grad_() for tensor in (pairs.queries, pairs.keys))
     parts = query[:, None].chunk(comparison.parts, -1), key[None].chunk(comparison.parts, -1)
-    gaps = torch.stack(parts[0]) - torch.stack(parts[1])
     terms = comparison.term(*parts, comparison.period)
-    if comparison in (COMPARISONS["mirror"], COMPARISONS["sine"]):  # half a period away, either slope is right
-        if (((gaps / 0.35).remainder(2) - 1).abs() < 1e-6).any() or ((gaps != 0) & (terms < 1e-6)).any():
-            pairs.queries += 1 / 128 / 3
-            query = pairs.queries.double().requires_grad_()
-            terms = comparison.term((query[:, None],), parts[1], comparison.period)
     if comparison == MODULUS:  # autograd's square root has no slope at zero
-        terms = torch.linalg.vector_norm(gaps, dim=0)
+        terms = torch.linalg.vector_norm(torch.stack(parts[0]) - torch.stack(parts[1]), dim=0)
     everything = comparison.sign * terms.sum(-1)
     scores = torch.cat([everything.gather(1, pairs.candidates.own), everything[:, pairs.candidates.shared]], 1)
     (scores * pairs.weights).sum().backward()

@@ -170,7 +170,7 @@ def test_a_stored_config_is_plain_data(cli, refused, monkeypatch):
     config = Path("run/config.yaml")
     config.write_text(config.read_text().replace("name: family", "name: ${oc.env:SECRET}"))
     assert "${oc.env:SECRET}" in cli("eval", "run").out
-    assert "hunter2" not in str(cli("eval", "run", "threads=${model.dim}"))
+    assert "hunter2" not in refused("eval", "run", "device=${dataset.name}")
     config.write_text(config.read_text().replace("name: mtranse", "name: os.path"))
     assert "Unknown model" in refused("eval", "run")
 
@@ -197,3 +197,10 @@ def test_tensorboard_has_each_epoch_once_after_a_resume():
     logged = events.EventAccumulator("run/tensorboard").Reload()
     assert [event.value for event in logged.Scalars("loss")] == pytest.approx(run.history["loss"].tolist())
     assert logged.Scalars("valid/mrr")[-1].step == run.metrics["steps"]
+
+
+def test_the_example_in_the_python_docs_runs():
+    text = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    names = {}
+    exec(text.split("```")[1].removeprefix("python"), names)
+    assert len(names["sweep"].table) == 8 and Path("outputs/report/report.html").exists()

@@ -1,10 +1,14 @@
 # @package _global_
 # kgx train recipe=fast
+# Tuned on validation. A pair with no file of its own gets settings that follow from the graph.
 recipe: fast
 train:
+  margin: 8.0
   frequency_weights: true
-  shared_negatives: true
-  backward_negatives: 16
-  self_negatives: 0.05
+  shared_negatives: auto
+  backward_negatives: auto
+  self_negatives: 0.15
   optimizer: row_rmsprop
+  relative_lr: 0.06
   schedule: linear
+  decay_start: 0.3

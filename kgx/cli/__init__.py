@@ -1,4 +1,4 @@
-"""The `kgx` command. Each verb is a module with `configure(parser)` and `run(arguments)`, imported when it is called."""
+"""The `kgx` command. Each verb is a module with `configure(parser)` and `run(arguments)`, imported when called."""
 
 import argparse
 import os

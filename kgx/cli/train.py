@@ -32,6 +32,5 @@ def run(arguments: Namespace) -> None:
 
     show(splits_table(trained, {"valid": trained.valid, "test": trained.test}), arguments.format)
     if not arguments.quiet:
-        say(
-            f"{trained.metrics['steps']:,} steps in {trained.metrics['seconds']['train']:.1f} s. The run is in {trained.path}"
-        )
+        steps, seconds = trained.metrics["steps"], trained.metrics["seconds"]["train"]
+        say(f"{steps:,} steps in {seconds:.1f} s. The run is in {trained.path}")

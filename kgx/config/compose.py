@@ -5,7 +5,7 @@ import functools
 import re
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import yaml
 from hydra import compose as hydra_compose
@@ -66,7 +66,7 @@ def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
             merged = hydra_compose(root, list(choices))
     finally:
         GlobalHydra.instance().hydra = outer
-    return OmegaConf.to_container(merged)  # type: ignore[return-value]
+    return _plain(merged)
 
 
 @functools.cache
@@ -76,7 +76,7 @@ def _defaults(choices: tuple[str, ...]) -> dict[str, Any]:
     dataset, model, folder = tree["dataset"]["name"], tree["model"]["name"], f"recipe/{tree['recipe']}"
     for name in dataset, model, f"{model}-{dataset}":
         if name in options(folder):
-            tree = override(tree, OmegaConf.to_container(OmegaConf.create(read_option(folder, name))))  # type: ignore[arg-type]
+            tree = override(tree, _plain(OmegaConf.create(read_option(folder, name))))
     return tree
 
 
@@ -102,7 +102,11 @@ def compose(settings: Settings) -> Config:
         names["dataset"] = None
         choices.append(f"dataset={_OWN_DATA}")
     choices += [f"{group}={choose(group, name)}" for group, name in names.items() if name is not None]
-    return validate(Config, override(_defaults(tuple(choices)), values))
+    paths = {
+        key: str(values.pop(key)) for key in ("out", "dataset.path", "dataset.name") if values.get(key) is not None
+    }
+    tree = _interpolate(override(_defaults(tuple(choices)), values))
+    return validate(Config, override(tree, paths))  # last, since a path may hold ${
 
 
 def _is_path(dataset: Any) -> bool:
@@ -112,19 +116,22 @@ def _is_path(dataset: Any) -> bool:
 
 
 def override(tree: dict[str, Any], values: Settings) -> dict[str, Any]:
-    """A copy of the tree with the values laid over it, and `${...}` in them resolved."""
-    tree, flat = copy.deepcopy(tree), flatten(values)
-    paths = {key: flat.pop(key) for key in ("out", "dataset.path", "dataset.name") if flat.get(key) is not None}
-    for key, value in flat.items():
+    """A copy of the tree with the values laid over it."""
+    tree = copy.deepcopy(tree)
+    for key, value in flatten(values).items():
         _put(tree, key, value)
-    if any("${" in value for value in flat.values() if isinstance(value, str)):
-        try:
-            tree = OmegaConf.to_container(OmegaConf.create(tree), resolve=True)  # type: ignore[assignment]
-        except OmegaConfBaseException as error:
-            raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
-    for key, path in paths.items():
-        _put(tree, key, str(path))
     return tree
+
+
+def _interpolate(tree: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return _plain(OmegaConf.create(tree), resolve=True) if "${" in repr(tree) else tree
+    except OmegaConfBaseException as error:
+        raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
+
+
+def _plain(node: Any, resolve: bool = False) -> dict[str, Any]:
+    return cast(dict[str, Any], OmegaConf.to_container(node, resolve=resolve))
 
 
 def _put(tree: dict[str, Any], key: str, value: Any) -> None:

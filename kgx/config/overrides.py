@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import IntervalSweep
@@ -20,6 +20,7 @@ Settings = dict[str, Any]
 """Values by dotted key, such as {"model": "transe", "model.dim": 200}."""
 
 _PATHS = ("dataset", "dataset.path", "out")  # taken as typed: the grammar rejects or misreads many file names
+_BARE_WORD = r"(?!(true|false|null|inf|nan)$)[a-z_][\w.@:-]*"
 _VERBATIM = ("dataset.download.url",)
 
 
@@ -61,16 +62,17 @@ def _value(key: str, text: str) -> Any:
         override = OverridesParser.create().parse_override(f"key={text}")
         value = override.value()
         if isinstance(value, IntervalSweep):
-            return Interval(value.start, value.end, "log" in value.tags)
+            return Interval(cast(float, value.start), cast(float, value.end), "log" in value.tags)
         if override.is_sweep_override():
-            return Choices(map(_unquoted, islice(override.sweep_iterator(), MOST_TRIALS + 1)))
+            return Choices(map(_as_typed, islice(override.sweep_iterator(), MOST_TRIALS + 1)))
         return value
     except HydraException as error:
         raise UserError(f"Cannot read the value in {key}={text}. Write a number, a word, [a,b] or a,b,c.") from error
 
 
-def _unquoted(value: Any) -> Any:
-    return getattr(value, "text", value)
+def _as_typed(value: Any) -> Any:
+    """A quoted string's text, or a number without the rounding error that `range` adds up."""
+    return float(f"{value:.15g}") if isinstance(value, float) else getattr(value, "text", value)
 
 
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
@@ -83,6 +85,6 @@ def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
 
 def spell(key: str, value: Any) -> str:
     """The override that `parse` reads back as this value."""
-    if isinstance(value, str) and (key in _PATHS + _VERBATIM or re.fullmatch(r"[A-Za-z_][\w.@:-]*", value)):
+    if isinstance(value, str) and (key in _PATHS + _VERBATIM or re.fullmatch(_BARE_WORD, value, re.IGNORECASE)):
         return f"{key}={value}"
     return f"{key}={json.dumps(value, separators=(',', ':'))}"

@@ -82,8 +82,8 @@ class TrainConfig(Schema):
 
     sampler: Literal["uniform", "bernoulli"]
     negatives: PositiveInt | Auto
-    shared_negatives: bool
-    backward_negatives: PositiveInt | None
+    shared_negatives: bool | Auto
+    backward_negatives: PositiveInt | Auto | None
     self_negatives: Share
 
     optimizer: str

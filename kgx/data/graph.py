@@ -23,7 +23,7 @@ class Graph:
     @classmethod
     def from_facts(cls, facts: Mapping[str, Iterable[Fact]]) -> "Graph":
         entities, relations = _Numbering(), _Numbering()
-        splits = {
+        splits: dict[str, np.ndarray] = {
             split: np.fromiter(((entities[h], relations[r], entities[t]) for h, r, t in rows), np.dtype((np.int64, 3)))
             for split, rows in facts.items()
         }

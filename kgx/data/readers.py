@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 from kgx.data.graph import Fact, Graph
 from kgx.errors import UserError
@@ -60,14 +61,16 @@ def read_facts(file: Path, encoding: str = "utf-8") -> Iterator[Fact]:
         raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
 
 
-def _reader(lines: Iterable[str], separator: str) -> "csv._reader":
-    quoting = csv.QUOTE_NONE if separator in "\t " else csv.QUOTE_MINIMAL  # in TSV, quotes are data
+def _reader(lines: Iterable[str], separator: str) -> Any:
+    quoting: Any = csv.QUOTE_NONE if separator in "\t " else csv.QUOTE_MINIMAL  # in TSV, quotes are data
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
 
 
 def _layout(top: list[str]) -> tuple[str, int, list[int] | None]:
     """The separator, the number of lines up to and including a header, and the columns which that header names."""
-    tables = {sep: [next(_reader([line[:10_000]], sep), []) for line in top] for sep in _SEPARATORS}
+    tables: dict[str, list[list[str]]] = {
+        sep: [next(_reader([line[:10_000]], sep), []) for line in top] for sep in _SEPARATORS
+    }
     for separator, rows in tables.items():
         for number, row in enumerate(rows):
             if columns := _named_columns(row):

@@ -23,7 +23,7 @@ def overall(ranks: Ranks, hits: Sequence[int]) -> Metrics:
 
 
 def break_down(ranks: Ranks, hits: Sequence[int], groupings: dict[str, tuple[np.ndarray, Sequence[str]]]) -> Breakdown:
-    """Metrics for the groups that have queries. A grouping is the group of each query or fact, and the groups' names."""
+    """Metrics for the groups that have queries. A grouping is each query's or fact's group, and the groups' names."""
     breakdown: Breakdown = {}
     for kind, (groups, names) in groupings.items():
         flat = np.broadcast_to(groups, ranks.filtered.shape).ravel()

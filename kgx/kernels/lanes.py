@@ -119,8 +119,9 @@ def _sine(x):  # type: ignore[no-untyped-def]  # Numba requires the signature of
     return sine if x == lanes else None
 
 
-def _addresses(context: Any, builder: Any, array_type: Any, array: Any, row: Any, column: Any, parts: int) -> list[Any]:
-    """Where `column` lies in each of the `parts` equal stretches of a row."""
+def _addresses(context: Any, builder: Any, array_type: Any, values: Any, parts: int) -> list[Any]:
+    """Where a column lies in each of the `parts` equal stretches of a row."""
+    array, row, column = values[:3]
     if (array_type.ndim, array_type.layout, array_type.dtype) != (2, "C", types.float32):
         raise TypeError(f"Lanes come from contiguous float32 matrices, not from {array_type}")
     view = context.make_array(array_type)(context, builder, array)
@@ -145,7 +146,7 @@ def load(_: Any, array: Any, row: Any, column: Any, count: Any, parts: Any) -> A
     result = types.UniTuple(lanes, parts.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, array, *values[:3], len(result))
+        addresses = _addresses(context, builder, array, values, len(result))
         return context.make_tuple(builder, result, [_read(builder, address, values[3]) for address in addresses])
 
     return result(array, types.intp, types.intp, types.intp, parts), emit
@@ -156,7 +157,7 @@ def store(_: Any, array: Any, row: Any, column: Any, count: Any, value: Any) -> 
     """Write the first `count` lanes to a row, from `column` on."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        _write(builder, _addresses(context, builder, array, *values[:3], 1)[0], values[3], values[4])
+        _write(builder, _addresses(context, builder, array, values, 1)[0], values[3], values[4])
 
     return types.none(array, types.intp, types.intp, types.intp, lanes), emit
 
@@ -166,7 +167,7 @@ def accumulate(_: Any, array: Any, row: Any, column: Any, count: Any, weight: An
     """Add `weight` times each of the lanes in `parts` to the place that `load` would read them from."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        addresses = _addresses(context, builder, array, *values[:3], len(parts))
+        addresses = _addresses(context, builder, array, values, len(parts))
         for address, part in zip(addresses, cgutils.unpack_tuple(builder, values[5]), strict=True):
             scaled = builder.fmul(_broadcast(builder, values[4]), part, flags=_FUSE)
             _write(builder, address, values[3], builder.fadd(_read(builder, address, values[3]), scaled, flags=_FUSE))
@@ -181,7 +182,7 @@ def prefetch(_: Any, array: Any, row: Any, column: Any, parts: Any) -> Any:
         return None
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        for address in _addresses(context, builder, array, *values[:3], parts.literal_value):
+        for address in _addresses(context, builder, array, values, parts.literal_value):
             _call(builder, "prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
     return types.none(array, types.intp, types.intp, parts), emit

@@ -1,7 +1,7 @@
 """From scores to ranks.
 
-A rival counts 1 if it scores higher, ½ if it ties and 0 if it scores lower, so ties get their mean rank. A NaN on either
-side counts as higher: it can never make a rank look good.
+A rival counts 1 if it scores higher, ½ if it ties and 0 if it scores lower, so ties get their mean rank. A NaN on
+either side counts as higher: it can never make a rank look good.
 """
 
 import torch

@@ -25,7 +25,7 @@ class MTransE(TransE):
         dim: PositiveInt,
         period: PositiveFloat | Literal["auto"] = "auto",
         spread: PositiveFloat = 1.25,
-        init_scale: PositiveFloat = 0.15,
+        init_scale: PositiveFloat = 0.05,
     ) -> None:
         super().__init__(frame, dim)
         if period == "auto" and frame.margin == 0:

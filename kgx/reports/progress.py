@@ -20,9 +20,8 @@ def _lines(metric: str) -> Observer:
         row = progress.history[-1] if progress.history else {}
         if row.get("step") == progress.step and f"valid_{metric}" in row:
             left = progress.seconds / progress.step * (progress.steps - progress.step)
-            say(
-                f"epoch {row['epoch']}  step {progress.step}/{progress.steps}  {_summary(progress, metric)}  {left:.0f} s left"
-            )
+            where = f"epoch {row['epoch']}  step {progress.step}/{progress.steps}"
+            say(f"{where}  {_summary(progress, metric)}  {left:.0f} s left")
 
     return observe
 

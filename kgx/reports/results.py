@@ -50,7 +50,7 @@ class Result:
 
 
 def find_results(paths: Iterable[str | Path]) -> list[Result]:
-    """The runs at these paths, or up to two folders below them. Other files, as a shell's `*` brings, are passed over."""
+    """The runs at these paths, or up to two folders below them. Other files, as from a shell's `*`, are skipped."""
     roots = [Path(path).expanduser() for path in paths]
     folders: dict[Path, RunFolder] = {}
     for root in roots:

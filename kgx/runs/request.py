@@ -25,7 +25,7 @@ class Request(NamedTuple):
 
 
 def prepare(config: Config, overrides: Settings, graph: Graph, parent: Path = OUTPUTS) -> Request:
-    """Resolve a composed config for its graph. Without `out`, the run gets a folder in `parent` named for its identity."""
+    """Resolve a config for its graph. Without `out`, the run's folder is in `parent`, named for its identity."""
     if config.dataset.sha256 not in (None, graph.digest):
         raise UserError(f"The data's hash is {graph.digest}, which is not dataset.sha256.")
     if config.train.tensorboard:

@@ -1,7 +1,7 @@
 """Which trials a sweep runs: all of a grid, or those that Optuna picks.
 
-A search is a pure function of its settings and of the scores so far. Repeating an interrupted one therefore asks for the
-same trials again, finds them finished, and goes on from there.
+A search is a pure function of its settings and of the scores so far. Repeating an interrupted one therefore asks for
+the same trials again, finds them finished, and goes on from there.
 """
 
 import math
@@ -167,7 +167,7 @@ class Tpe(_Adaptive):
         return trials, [contest | {key: value(key, drawn) for key, drawn in trial.params.items()} for trial in trials]
 
     def _distributions(self, contest: Settings) -> Settings:
-        """Optuna's view of the varied keys. Every combination of choices is validated, at both ends of each interval."""
+        """Optuna's view of the varied keys. All choices are validated, at both ends of the intervals."""
         intervals = {key: value for key, value in contest.items() if isinstance(value, Interval)}
         for key, interval in intervals.items():
             if interval.low > interval.high or (interval.log and interval.low <= 0):

@@ -15,15 +15,15 @@ from kgx.training.optimizers import build_optimizer
 
 
 @functools.cache
-def _schema(kind: type[Model]) -> type[Schema]:
-    _, *settings = inspect.signature(kind, eval_str=True).parameters.values()
+def _schema(name: str) -> type[Schema]:
+    _, *settings = inspect.signature(models.find(name), eval_str=True).parameters.values()
     fields: dict[str, Any] = {p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in settings}
-    return create_model(kind.__name__, __base__=Schema, **fields)
+    return create_model(name, __base__=Schema, **fields)
 
 
 def model_settings(config: Config) -> dict[str, Any]:
     """The checked arguments of the model's constructor, with its defaults filled in."""
-    schema = _schema(models.find(config.model.name))
+    schema = _schema(config.model.name)
     given = config.model.model_dump(exclude={"name", "reciprocal"})
     for key in given.keys() - schema.model_fields.keys():
         valid = [f"model.{name}" for name in (*schema.model_fields, "reciprocal")]
@@ -35,7 +35,7 @@ def model_settings(config: Config) -> dict[str, Any]:
 def build_model(config: Config, entities: int, relations: int) -> Model:
     """The model, with weights that are yet to be drawn or loaded."""
     frame = Frame(entities, relations, config.train.margin, config.model.reciprocal)
-    return models.find(config.model.name)(frame, **model_settings(config))  # type: ignore[call-arg]
+    return models.find(config.model.name)(frame, **model_settings(config))
 
 
 def check_parts(config: Config) -> None:

@@ -25,7 +25,7 @@ class Batches:
     """Each epoch takes every fact once, in a new order, and asks for one of its two ends.
 
     Uniformly, half of each batch asks for tails. With `bernoulli`, a relation is asked more often for the end that has
-    fewer answers (Wang et al., 2014). With `frequency_weights`, facts about frequent pairs count less (Sun et al., 2019).
+    fewer answers (Wang et al., 2014). With `frequency_weights`, facts about frequent pairs count less, as in RotatE.
     """
 
     def __init__(
@@ -54,12 +54,13 @@ class Batches:
     def _plan(self, epoch: int) -> tuple[Tensor, list[int]]:
         """The epoch's order of facts, and how many at the front of each batch ask for tails."""
         generator = torch.Generator().manual_seed(seed_for(self.seed, 1, epoch))
-        order = torch.randperm(len(self.triples), generator=generator)
-        place = torch.arange(len(order))
+        order = torch.randperm(len(self.triples), generator=generator, device="cpu")
+        place = torch.arange(len(order), device="cpu")
         if self._tail_chance is None:
             asks_tail = (place + epoch) % 2 == 0
         else:
-            asks_tail = torch.rand(len(order), generator=generator) < self._tail_chance[self.triples[:, 1].cpu()[order]]
+            draws = torch.rand(len(order), generator=generator, device="cpu")
+            asks_tail = draws < self._tail_chance[self.triples[:, 1].cpu()[order]]
         batch = place // self.size
         order = order[torch.argsort(2 * batch - asks_tail.long(), stable=True)]
         return order.to(self.triples.device), torch.bincount(batch[asks_tail], minlength=self.per_epoch).tolist()

@@ -154,6 +154,5 @@ class Trainer:
 
     def _check(self, healthy: bool, symptom: str) -> None:
         if not healthy:
-            raise DivergedError(
-                f"Training diverged by step {self.progress.step}: {symptom}. Lower train.lr (now {self.schedule.lr:.3g})."
-            )
+            advice = f"Lower train.lr (now {self.schedule.lr:.3g})."
+            raise DivergedError(f"Training diverged by step {self.progress.step}: {symptom}. {advice}")

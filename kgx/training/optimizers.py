@@ -89,7 +89,7 @@ class Dense:
 
 def _dense_kinds() -> dict[str, type[torch.optim.Optimizer]]:
     unusable = {"Optimizer", "LBFGS", "SparseAdam"}  # abstract; needs a closure; is what `adam` does
-    classes = inspect.getmembers(torch.optim, inspect.isclass)
+    classes: list[tuple[str, Any]] = inspect.getmembers(torch.optim, inspect.isclass)
     return {f"torch.optim.{name}": kind for name, kind in classes if name not in unusable}
 
 
@@ -113,7 +113,8 @@ def _adjusted(rule: Rule, arguments: Mapping[str, Any]) -> Rule:
             0 < value < 1 or (key, value) in [("momentum", 0), ("memory", 1)]
         ):
             raise UserError(f"train.optimizer_args.{key}: must lie between 0 and 1, not {value!r}.")
-    rule = Rule(**rule._asdict() | {key: float(value) for key, value in arguments.items()})
+    changes: dict[str, Any] = {key: float(value) for key, value in arguments.items()}
+    rule = rule._replace(**changes)
     return rule._replace(epsilon=rule.epsilon or 1e-10)
 
 

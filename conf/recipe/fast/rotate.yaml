@@ -1,0 +1,3 @@
+# kgx train model=rotate
+model:
+  init_scale: 0.1

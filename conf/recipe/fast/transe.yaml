@@ -1,0 +1,3 @@
+# kgx train model=transe
+model:
+  init_scale: 0.3
