@@ -88,7 +88,7 @@ def test_the_paper_recipe_is_the_published_one_and_overrides_win():
     assert (train.lr, train.temperature, train.optimizer, train.margin) == (5e-5, 0.5, "torch.optim.Adam", 7)
 
 
-@pytest.mark.parametrize(("model", "dataset"), product(options("model"), ["wn18rr", "fb15k"]))
+@pytest.mark.parametrize(("model", "dataset"), list(product(options("model"), ["wn18rr", "fb15k"])))
 def test_the_plain_recipe_has_no_extras(model, dataset):
     config = compose({"dataset": dataset, "model": model, "recipe": "plain"})
     train = config.train

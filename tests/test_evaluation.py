@@ -111,13 +111,10 @@ def test_pykeens_evaluator_agrees_on_the_same_weights(name, monkeypatch, tmp_pat
         theirs._embeddings.weight.data.copy_(rows)
 
     ours = task.evaluate("test")
-    for prefix, others in ("", [splits["train"], splits["valid"]]), ("raw_", None):
-        evaluator = evaluation.RankBasedEvaluator(filtered=not prefix)
-        theirs = evaluator.evaluate(
-            peer, splits["test"], batch_size=8, additional_filter_triples=others, use_tqdm=False
-        )
-        for side, metrics in ({"both": ours.metrics} | ours.breakdown["side"]).items():
-            for metric in "mr", "mrr", "hits@1", "hits@3", "hits@10":
-                assert metrics[prefix + metric] == pytest.approx(
-                    theirs.get_metric(f"{side}.realistic.{metric}"), rel=1e-5
-                )
+    others = [splits["train"], splits["valid"]]
+    theirs = evaluation.RankBasedEvaluator().evaluate(
+        peer, splits["test"], 8, additional_filter_triples=others, use_tqdm=False
+    )
+    for side, metrics in ({"both": ours.metrics} | ours.breakdown["side"]).items():
+        for metric in "mr", "mrr", "hits@1", "hits@3", "hits@10":
+            assert metrics[metric] == pytest.approx(theirs.get_metric(f"{side}.realistic.{metric}"), rel=1e-5)

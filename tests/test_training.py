@@ -30,7 +30,7 @@ EXPECTED = {
         -(log_sigmoid(g + p) + np.exp(t * n) @ log_sigmoid(-g - n) / np.exp(t * n).sum()) / 2
     ),
     "margin": lambda p, n, g, t: np.maximum(0, g - p + n).mean(),
-    "softplus": lambda p, n, g, t: -np.append(log_sigmoid(-g - n), log_sigmoid(g + p)).mean(),
+    "softplus": lambda p, n, g, t: -(log_sigmoid(g + p) + log_sigmoid(-g - n).mean()) / 2,
     "cross_entropy": lambda p, n, g, t: np.log(np.exp(t * p) + np.exp(t * n).sum()) - t * p,
 }
 
@@ -177,7 +177,7 @@ def test_schedules():
 
 
 def test_restart_clears_the_optimisers_memory_half_way():
-    trainer = make_task(train__optimizer="torch.optim.Adam", train__schedule="restart", train__max_steps=10).trainer()
+    trainer = make_task(recipe="paper", train__max_steps=10).trainer()
     trainer.fit()
     assert trainer.optimizer.state()["0.step"] == 5
 

@@ -89,7 +89,7 @@ def _filled(row: list[str]) -> int:
 
 
 def _named_columns(row: list[str]) -> list[int] | None:
-    words = [re.sub(r"[\W_]+|(?<=[a-z])[ _-]?(id|name|entity)$", "", cell.strip().lower()) for cell in row]
+    words = [re.sub(r"(?<=[a-z])[ _-]?(id|name|entity)$|[\W_]+", "", cell.strip().lower()) for cell in row]
     places = [[n for n, word in enumerate(words) if word in names] for names in _COLUMN_NAMES]
     return [found[0] for found in places] if all(len(found) == 1 for found in places) else None
 

@@ -63,7 +63,8 @@ class KnownAnswers:
         """For each n in [queries, k], the n-th entity that does not answer its query: sampling with no rejection."""
         base = spans.group * self.entities
         if not is_fused(n):
-            return n + torch.searchsorted(self._gaps, base[:, None] + n, right=True) - spans.start[:, None]
+            skipped = torch.searchsorted(self._gaps, base[:, None] + n, right=True) - spans.start[:, None]
+            return n + skipped.clamp_(min=0)
         ids = torch.empty_like(n)
         _skip_known(self._gaps, spans.start, spans.stop, base, n, ids)
         return ids

@@ -6,6 +6,7 @@ from typing import Any
 from kgx.config.schema import Config
 from kgx.data.graph import Graph
 
+_WEIGHTS = 100_000_000  # past a table of this size, vectors get shorter
 _DENSE = 20  # facts about the average entity
 _FEWEST_STEPS = 2000
 _SIGHTINGS = 300  # how often training should meet the average entity in a fact
@@ -25,7 +26,7 @@ def settle(config: Config, graph: Graph) -> Config:
     def fill(key: str, value: float | None) -> None:
         train[key] = value if train[key] == "auto" else train[key]
 
-    dim = _power_of_two(facts**0.5, 64, 256) if config.model.dim == "auto" else config.model.dim
+    dim = _power_of_two(_WEIGHTS / entities, 128, 256) if config.model.dim == "auto" else config.model.dim
     fill("batch_size", _power_of_two(facts / 100, 128, 1024))
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
     fill("shared_negatives", degree >= _DENSE)

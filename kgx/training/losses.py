@@ -35,10 +35,8 @@ def margin_ranking(scores: Tensor, margin: float, temperature: float) -> Tensor:
 
 
 def softplus(scores: Tensor, margin: float, temperature: float) -> Tensor:
-    """Logistic loss about the margin, in which the answer and each negative count alike (Trouillon et al., 2016)."""
-    positive, negative = _split(scores + margin)
-    summed = functional.softplus(-positive[:, 0]) + functional.softplus(negative).sum(1)
-    return summed / (1 + _counted(negative)[:, 0])
+    """Logistic loss about the margin. The negatives together count as much as the answer, however many they are."""
+    return self_adversarial(scores, margin, temperature=0.0)
 
 
 def cross_entropy(scores: Tensor, margin: float, temperature: float) -> Tensor:
