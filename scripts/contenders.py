@@ -11,6 +11,7 @@ import warnings
 from typing import Any
 
 import torch
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 from kgx.config.compose import compose
 from kgx.data.graph import Graph
@@ -71,7 +72,7 @@ class PyKeen:
             automatic_memory_optimization=False,
         )
         ends: list[float] = []
-        loop.optimizer.register_step_post_hook(lambda *_: ends.append(time.perf_counter()))
+        register_optimizer_step_post_hook(lambda *_: ends.append(time.perf_counter()))
         loop.train(self.facts, num_epochs=1, batch_size=BATCH, sub_batch_size=chunk, use_tqdm=False)
         return sorted(after - before for before, after in itertools.pairwise(ends))[1]
 

@@ -4,7 +4,6 @@
 recipe: fast
 train:
   margin: 8.0
-  temperature: 0.5
   frequency_weights: true
   shared_negatives: auto
   backward_negatives: auto

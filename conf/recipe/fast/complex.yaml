@@ -3,7 +3,6 @@ model:
   reciprocal: true
 train:
   loss: cross_entropy
-  temperature: 1.0
   frequency_weights: false
   regularizer: n3
   penalty: 0.03

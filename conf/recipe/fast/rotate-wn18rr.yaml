@@ -3,7 +3,6 @@ model:
   dim: 256
 train:
   margin: 5.0
-  temperature: 1.0
   negatives: 48
   shared_negatives: false
   relative_lr: 0.07
