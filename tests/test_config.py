@@ -40,6 +40,7 @@ from kgx.runs.request import prepare
         ("train.self_negatives=2", "less than or equal to 1"),
         ("train.margin=0", "model.period"),
         ("evaluator.hits=[1,0]", "evaluator.hits cannot be 0"),
+        ("train.negatives=100000000", "must be under 2,000,000,000"),
         ("train=3", "train cannot be 3"),
         ("seed=-1", "seed cannot be -1"),
         ("device=cuda:99", "device=cuda:99 is not available"),
@@ -75,7 +76,7 @@ def test_every_shipped_combination_is_valid(recipe):
         assert "auto" not in (config.model.dim, *config.train.model_dump().values())
 
 
-@pytest.mark.parametrize("recipe", ["fast", "paper"])
+@pytest.mark.parametrize("recipe", options("recipe"))
 def test_every_recipe_file_can_be_reached(recipe):
     names = {*options("model"), *options("dataset"), *map("-".join, product(options("model"), options("dataset")))}
     assert options(f"recipe/{recipe}") and set(options(f"recipe/{recipe}")) <= names

@@ -73,10 +73,11 @@ def test_any_names_survive_under_a_header(tmp_path, facts, separator):
         (CLEAN + "a\t\tc\n", "line 5: .* 2 filled"),
         (CLEAN + "a\tb\tc\t-1\n", "line 5: .* 4 filled"),
         ("head\trelation\ttail\n" + CLEAN + "a\n", "line 6"),
+        (CLEAN + "head\trelation\ttail\n" + CLEAN, "line 5: this looks like a header"),
         ("483142\n" + CLEAN, "line 1"),
         (CLEAN + "a\tb\t" + "c" * 200_000, "line 5: field larger"),
     ],
-    ids=["short", "empty", "long", "after a header", "count", "huge"],
+    ids=["short", "empty", "long", "after a header", "late header", "count", "huge"],
 )
 def test_a_bad_row_is_named_by_file_and_line(tmp_path, text, message):
     with pytest.raises(UserError, match=f"facts.txt, {message}"):

@@ -14,7 +14,7 @@ from kgx.kernels.table import Table
 from kgx.training.batches import Batches
 from kgx.training.losses import IGNORED, LOSSES
 from kgx.training.negatives import Negatives, resample
-from kgx.training.optimizers import build_optimizer
+from kgx.training.optimizers import _dense_kinds, build_optimizer
 from kgx.training.regularizers import REGULARIZERS
 from kgx.training.schedules import Schedule
 
@@ -163,6 +163,22 @@ def test_a_dense_step_is_that_of_ordinary_autograd(regularizer):
     assert trainer.progress.first_loss == pytest.approx((loss + 0.3 * cubed).item(), rel=1e-5)
     for before, after in zip(weights, task.model.parameters(), strict=True):
         torch.testing.assert_close(after, before - 0.5 * before.grad)
+
+
+@pytest.mark.parametrize("name", _dense_kinds())
+def test_every_dense_optimiser_trains_restarts_and_resumes(name):
+    def start():
+        return make_task(model="protate", recipe="paper", train__optimizer=name, train__max_steps=6).trainer()
+
+    whole, resumed = start(), start()
+    before = whole.model.entities.weight.clone()
+    for step in range(6):
+        if step == 4:
+            resumed.restore(whole.snapshot())
+        for trainer in [whole, resumed][: 1 + (step >= 4)]:
+            trainer.step()
+    assert torch.equal(resumed.model.entities.weight, whole.model.entities.weight)
+    assert not torch.equal(before, whole.model.entities.weight)
 
 
 def test_schedules():

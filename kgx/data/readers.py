@@ -54,7 +54,7 @@ def read_facts(file: Path, encoding: str = "utf-8") -> Iterator[Fact]:
     try:
         with file.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
             top = list(islice(text, _TOP))
-            separator, skip, columns = _layout(top)
+            separator, skip, columns = _layout(file, top)
             text.seek(0)
             yield from _facts(file, islice(text, skip, None), separator, skip, columns)
     except UnicodeError as error:
@@ -66,22 +66,30 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
 
 
-def _layout(top: list[str]) -> tuple[str, int, list[int] | None]:
+def _layout(file: Path, top: list[str]) -> tuple[str, int, list[int] | None]:
     """The separator, the number of lines up to and including a header, and the columns which that header names."""
     tables: dict[str, list[list[str]]] = {
-        sep: [next(_reader([line[:10_000]], sep), []) for line in top] for sep in _SEPARATORS
+        separator: [next(_reader([line[:10_000]], separator), []) for line in top] for separator in _SEPARATORS
     }
-    for separator, rows in tables.items():
-        for number, row in enumerate(rows):
-            if columns := _named_columns(row):
-                return separator, number + 1, columns
-            if _filled(row) >= 3:
-                break
-    if any("\t" in line.strip() for line in top):
-        return "\t", 0, None
-    # Names hold spaces far more often than spaces separate them.
-    likely = [sep for sep in _SEPARATORS[1:-1] if 2 * sum(_filled(row) > 1 for row in tables[sep]) > len(top)]
-    return max(likely or _SEPARATORS, key=lambda sep: sum(_filled(row) == 3 for row in tables[sep])), 0, None
+
+    def fit(separator: str) -> tuple[bool, bool, int]:
+        widths = [_filled(row) for row in tables[separator] if _filled(row)]
+        splits_most = 2 * sum(width > 1 for width in widths) >= len(widths) and max(widths, default=0) > 2
+        # Names hold spaces far more often than spaces separate them.
+        return splits_most and separator != " ", separator == "\t" and splits_most, widths.count(3)
+
+    separator = max(_SEPARATORS, key=fit)
+    above = 0  # rows that could be facts
+    for number, row in enumerate(tables[separator], 1):
+        if columns := _named_columns(row):
+            if not above:
+                return separator, number, columns
+            if row[columns[1]].strip().lower() in ("relation", "predicate"):
+                raise UserError(
+                    f"{file}, line {number}: this looks like a header, but facts stand above it. Move it up."
+                )
+        above += _filled(row) >= 3
+    return separator, 0, None
 
 
 def _filled(row: list[str]) -> int:

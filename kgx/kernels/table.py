@@ -5,12 +5,15 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from kgx.kernels import fused, reference
 from kgx.kernels.comparisons import DOT, Comparison
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
 from kgx.kernels.jit import is_fused
 from kgx.kernels.rules import Moments, Rule
+
+_NEGLIGIBLE = 1e-15  # a pair's weight. Smaller ones move nothing, and their squares are slow subnormal numbers.
 
 
 def _path(tensor: Tensor) -> ModuleType:
@@ -107,5 +110,6 @@ class _Compare(torch.autograd.Function):
         if ctx.table.gradient.pairs is not None:
             raise RuntimeError("A table takes one comparison per optimiser step: stack the queries into one call.")
         queries, keys = (tensor.detach() for tensor in ctx.saved_tensors)
+        weights = functional.hardshrink(weights, _NEGLIGIBLE)
         pairs = ctx.table.gradient.pairs = Pairs(ctx.comparison, queries, keys, ctx.candidates, weights)
         return _path(keys).query_gradient(pairs), None, None, None, None

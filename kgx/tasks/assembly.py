@@ -13,6 +13,8 @@ from kgx.errors import UserError
 from kgx.models.base import Frame, Model
 from kgx.training.optimizers import build_optimizer
 
+_MOST_PAIRS = 2_000_000_000  # in a step; the kernels number them in 32 bits
+
 
 @functools.cache
 def _schema(name: str) -> type[Schema]:
@@ -40,7 +42,10 @@ def build_model(config: Config, entities: int, relations: int) -> Model:
 
 def check_parts(config: Config) -> None:
     """Raise what building the model or its optimiser would raise, without the memory that either takes."""
+    train: Any = config.train
+    if train.batch_size * (train.negatives + 2) > _MOST_PAIRS:
+        raise UserError(f"train.batch_size × train.negatives must be under {_MOST_PAIRS:,}. Lower one of them.")
     with torch.device("meta"):
         build_model(config, 1, 1)
     stand_in = torch.nn.ParameterList([torch.zeros(1, 1)])
-    build_optimizer(stand_in, config.train.optimizer, config.train.optimizer_args)
+    build_optimizer(stand_in, train.optimizer, train.optimizer_args)

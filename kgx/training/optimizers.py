@@ -63,7 +63,8 @@ class Dense:
     def __init__(self, model: nn.Module, kind: type[torch.optim.Optimizer], arguments: Mapping[str, Any]) -> None:
         self.tables = [module for module in model.modules() if isinstance(module, Table)]
         fused = {"fused": True} if kind in (torch.optim.Adam, torch.optim.AdamW) else {}
-        self.inner = kind(model.parameters(), **{**fused, **arguments})
+        self._create = lambda: kind(model.parameters(), **{**fused, **arguments})
+        self.inner = self._create()
 
     def step(self, lr: float) -> None:
         for table in self.tables:
@@ -84,7 +85,9 @@ class Dense:
         for name, value in state.items():
             n, key = name.split(".", 1)
             nested.setdefault(int(n), {})[key] = value
-        self.inner.load_state_dict(self.inner.state_dict() | {"state": nested})
+        self.inner = self._create()
+        if nested:
+            self.inner.load_state_dict(self.inner.state_dict() | {"state": nested})
 
 
 def _dense_kinds() -> dict[str, type[torch.optim.Optimizer]]:

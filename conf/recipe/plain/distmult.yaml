@@ -1,0 +1,5 @@
+# kgx train model=distmult recipe=plain
+model:
+  init_range: 0.1
+train:
+  lr: 0.003 # a bilinear model's scale does not follow the margin
