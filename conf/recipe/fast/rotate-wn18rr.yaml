@@ -1,11 +1,13 @@
 # kgx train dataset=wn18rr model=rotate
 model:
-  dim: 256
+  dim: 512
 train:
-  margin: 5.0
-  negatives: 48
+  margin: 4.5
+  temperature: 1.5
+  negatives: 32
   shared_negatives: false
-  relative_lr: 0.07
-  decay_start: 0.5
+  self_negatives: 0.12
+  relative_lr: 0.11
+  decay_start: 0.2
   batch_size: 512
-  epochs: 60
+  epochs: 50
