@@ -1,9 +1,14 @@
-"""Writing files that are whole or absent."""
+"""Paths as users type them, and files that are whole or absent."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def user_path(text: str | os.PathLike[str]) -> Path:
+    """The path with `~` expanded. Unlike pathlib, this takes a `~name` that is no user's as it is."""
+    return Path(os.path.expanduser(text))  # noqa: PTH111
 
 
 @contextmanager

@@ -41,6 +41,10 @@ from kgx.runs.request import prepare
         ("train.margin=0", "model.period"),
         ("evaluator.hits=[1,0]", "evaluator.hits cannot be 0"),
         ("train.negatives=100000000", "must be under 2,000,000,000"),
+        ("train.negatives=${model.dim}", "refers to a setting that is auto"),
+        ("train.epochs=true", "train.epochs cannot be"),
+        ("train.margin=range(1,5,0)", "Cannot read the value"),
+        ("dataset=~nobody-at-all/x", "does not exist"),
         ("train=3", "train cannot be 3"),
         ("seed=-1", "seed cannot be -1"),
         ("device=cuda:99", "device=cuda:99 is not available"),
@@ -58,6 +62,21 @@ from kgx.runs.request import prepare
 def test_a_mistake_is_refused_before_anything_is_written(refused, override, message):
     assert message in refused("train", override)
     assert not Path("outputs").exists()
+
+
+def test_a_dense_optimisers_arguments_are_tried_before_training(refused):
+    assert "refuses them" in refused("train", "train.optimizer=torch.optim.Adam", "train.optimizer_args.amsgrad=1")
+
+
+def test_a_length_on_the_command_line_replaces_the_recipes():
+    by_steps = compose({"dataset": "wn18rr", "train.max_steps": 50_000}).train
+    by_epochs = compose({"recipe": "paper", "train.epochs": 900}).train
+    assert (by_steps.epochs, by_epochs.max_steps) == ("auto", None)
+
+
+def test_beside_a_path_a_datasets_name_is_a_label():
+    dataset = compose({"dataset": "./mine", "dataset.name": "umls"}).dataset
+    assert (dataset.name, dataset.path, dataset.download) == ("umls", "./mine", None)
 
 
 def test_a_misspelt_verb(refused):

@@ -35,6 +35,7 @@ def read(tmp_path, text, encoding="utf-8"):
         "My graph\n\nsubject,predicate,object\n" + CLEAN.replace("\t", ","),
         "Facts of May 2026\nhead_id;relation;Tail Entity\n" + CLEAN.replace("\t", ";"),
         "head\ttail\trelation\n" + "".join(f"{h}\t{t}\t{r}\n" for h, r, t in FACTS),
+        "drug\trelation\tdisease\n" + CLEAN.replace("NA", "drug\trelation\tdisease\nNA"),
         ",head,relation,tail\n" + "".join(f"{n},{','.join(fact)}\n" for n, fact in enumerate(FACTS)),
     ],
 )
@@ -45,6 +46,10 @@ def test_a_file_as_people_save_it_gives_the_clean_files_facts(tmp_path, text):
 def test_quotes_are_data_in_tsv_and_syntax_in_csv(tmp_path):
     assert read(tmp_path, '"Heroes"\tby\tBowie\n"a\tb, c\td\n') == [('"Heroes"', "by", "Bowie"), ('"a', "b, c", "d")]
     assert read(tmp_path, '"Paris, TX",in,"the ""US"""\n') == [("Paris, TX", "in", 'the "US"')]
+
+
+def test_a_fact_that_reads_like_a_header_is_kept_if_its_relation_is_in_use(tmp_path):
+    assert read(tmp_path, "s r t\nt r u\n") == [("s", "r", "t"), ("t", "r", "u")]
 
 
 def test_spaces_separate_when_nothing_else_does(tmp_path):
@@ -74,10 +79,12 @@ def test_any_names_survive_under_a_header(tmp_path, facts, separator):
         (CLEAN + "a\tb\tc\t-1\n", "line 5: .* 4 filled"),
         ("head\trelation\ttail\n" + CLEAN + "a\n", "line 6"),
         (CLEAN + "head\trelation\ttail\n" + CLEAN, "line 5: this looks like a header"),
+        ('a,r,b\na,r,"12 inch\nc,r,d\ne,r,f\n', "line 2: a quote opens"),
+        ("<a> <r> <b> .\n", "line 1: .* 4 filled"),
         ("483142\n" + CLEAN, "line 1"),
         (CLEAN + "a\tb\t" + "c" * 200_000, "line 5: field larger"),
     ],
-    ids=["short", "empty", "long", "after a header", "late header", "count", "huge"],
+    ids=["short", "empty", "long", "after a header", "late header", "open quote", "n-triples", "count", "huge"],
 )
 def test_a_bad_row_is_named_by_file_and_line(tmp_path, text, message):
     with pytest.raises(UserError, match=f"facts.txt, {message}"):

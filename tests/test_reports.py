@@ -65,6 +65,12 @@ def test_the_winner_is_chosen_on_validation_not_on_test():
     assert r"\textbf{0.3000}" in latex and r"\textbf{0.9000}" in latex and r"\textbf{0.2000}" not in latex
 
 
+def test_a_damaged_run_is_a_row():
+    runs = [kgx.train(*TINY, {"model.dim": dim}, quiet=True) for dim in (4, 8)]
+    (runs[0].path / "metrics.json").write_text("")
+    assert kgx.report(*runs)["status"].tolist() == ["finished", "failed"]
+
+
 def test_names_stay_text_in_a_terminal_a_spreadsheet_and_markdown(capsys):
     table = Table([{"name": name, "x": -1} for name in AWKWARD])
     show(table)
@@ -134,3 +140,12 @@ def test_the_page_of_a_search_over_ranges(page):
     kgx.report(kgx.sweep(*TINY, "search=tpe", "search.trials=12", *ranges, quiet=True).path, to="report")
     page.goto(Path("report/report.html").absolute().as_uri())
     assert page.locator(".effects svg").count() == 3 and page.locator(".heat").first.locator("tr").count() == 6
+
+
+def test_the_page_of_a_halving_search_compares_its_first_round(page):
+    pytest.importorskip("optuna")
+    sweep = kgx.sweep(*TINY, "search=halving", "model.dim=8,16", "train.margin=3,6", "train.epochs=40", quiet=True)
+    kgx.report(sweep.path, to="report")
+    page.goto(Path("report/report.html").absolute().as_uri())
+    first = sweep.table.dropna(subset="train.max_steps").sort_values(["model.dim", "train.margin"])
+    assert page.locator(".heat td[style]").all_inner_texts() == [f"{score:.4f}" for score in first["valid_mrr"]]

@@ -126,7 +126,7 @@ def test_two_commands_do_not_share_a_folder(spawn):
 
 
 def test_a_diverged_run_fails_loudly_and_can_be_tried_again(cli):
-    result = cli("train", *TINY, "train.lr=1e30", "out=run")
+    result = cli("train", *TINY, "train.lr=1e5", "train.checkpoint_seconds=0", "out=run")
     assert (result.status, result.out) == (1, "") and "diverged" in result.err
     assert not Path("run/metrics.json").exists()
     assert cli("train", *TINY, "out=run").status == 0

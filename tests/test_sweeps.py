@@ -69,6 +69,16 @@ def test_a_wider_grid_runs_only_what_is_new(cli):
     assert "2 of 4 trials had finished" in cli("sweep", *TINY, "model.dim=8,16", "model=mtranse,transe").err
 
 
+def test_a_sweep_replaces_only_its_own_tables(cli, refused):
+    Path("mine").mkdir()
+    Path("mine/summary.csv").write_text("precious")
+    cli("sweep", *TINY, "out=grid")
+    assert "kgx did not write" in refused("sweep", *TINY, "out=mine")
+    assert "kgx did not write" in refused("report", "grid", "--to", "mine")
+    assert "holds a sweep" in refused("train", *TINY, "out=grid")
+    assert Path("mine/summary.csv").read_text() == "precious"
+
+
 def test_changed_data_makes_new_trials(cli):
     folder = write_folder(Path("mine"))
     words = ["sweep", "dataset=mine", "train.epochs=1", "out=grid"]
@@ -160,14 +170,14 @@ def test_a_killed_trial_is_a_row_and_the_same_command_completes_it(cli, spawn, u
     assert Path("grid/results.csv").read_text("utf-8") == unbroken and not any(Path("grid").glob("*/failure.txt"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda stop: stop.name)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL], ids=lambda stop: stop.name)
 def test_a_stopped_sweep_leaves_no_process_and_continues_to_the_same_table(cli, spawn, unbroken, stop):
     process, workers = start_training(spawn)
     (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)  # Ctrl-C goes to the whole group
     errors = process.communicate()[1]
     assert workers and process.returncode == (-9 if stop == signal.SIGKILL else 130) and "Traceback" not in errors
     wait_for(lambda: all(map(is_gone, workers)), seconds=10)
-    assert len(finished_at("grid")) < 4
+    assert len(finished_at("grid")) < 4 == len(kgx.report("grid"))
     assert cli("sweep", *SLOW, "seed=0,1,2,3", "out=grid").status == 0
     assert Path("grid/results.csv").read_text("utf-8") == unbroken
     assert any("Continuing from step" in log.read_text() for log in Path("grid").glob("*/run.log"))

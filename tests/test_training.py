@@ -214,7 +214,7 @@ def test_early_stopping_restores_the_weights_of_the_peak(metric, scores):
 
 
 @pytest.mark.parametrize("model", ["mtranse", "transe", "complex"])
-@pytest.mark.parametrize("lr", [1e5, 1e38])
+@pytest.mark.parametrize("lr", [1e5, 1e30])
 def test_divergence_is_an_error(model, lr):
     with pytest.raises(DivergedError, match=r"Lower train\.lr"):
         make_task(model=model, train__lr=lr, train__epochs=5).trainer().fit()

@@ -59,8 +59,11 @@ def _fail(message: str, status: int) -> int:
 
 
 def main(words: Sequence[str] | None = None) -> int:
-    # A scheduler's polite kill unwinds as Ctrl-C does, so that workers and cluster jobs are stopped too.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A polite kill or a hang-up unwinds as Ctrl-C does, so that workers and cluster jobs are stopped too.
+    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
+    heeded = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores the second
+    for stop in heeded:
+        signal.signal(stop, signal.default_int_handler)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -76,4 +79,5 @@ def main(words: Sequence[str] | None = None) -> int:
         mistake = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
         return _fail(f"kgx: {error}", 2 if mistake else 1)
     finally:
-        signal.signal(signal.SIGTERM, previous)
+        for stop in heeded:
+            signal.signal(stop, signal.SIG_DFL)

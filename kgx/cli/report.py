@@ -5,9 +5,9 @@ kgx report runs/* --to paper/tables
 """
 
 from argparse import ArgumentParser, Namespace
-from pathlib import Path
 
 from kgx.cli.options import add_format
+from kgx.files import user_path
 
 
 def configure(parser: ArgumentParser) -> None:
@@ -26,6 +26,6 @@ def run(arguments: Namespace) -> None:
     targets = [arguments.to, *(path.removeprefix("out=") for path in arguments.paths if path.startswith("out="))]
     with showing_messages():
         standings = Standings(find_results(path for path in arguments.paths if not path.startswith("out=")))
-    page = write_report(standings, Path(targets[-1]).expanduser())
+    page = write_report(standings, user_path(targets[-1]))
     show_standings(standings, arguments.format)
     say(f"Wrote {page}, and the tables beside it.")

@@ -17,6 +17,7 @@ from omegaconf.errors import OmegaConfBaseException
 from kgx.config.overrides import Choices, Interval, Settings, flatten
 from kgx.config.schema import Config, validate
 from kgx.errors import UserError, suggest
+from kgx.files import user_path
 
 GROUPS = ("dataset", "model", "evaluator", "recipe")
 SWEEP_GROUPS = ("launcher", "search", "grid")
@@ -83,21 +84,29 @@ def _defaults(choices: tuple[str, ...]) -> dict[str, Any]:
 def refuse_choices(settings: Settings) -> None:
     for key, value in settings.items():
         if isinstance(value, Choices | Interval):
-            raise UserError(f"{key} has several values. Use `kgx sweep` to try each, or [a,b] for a list.")
+            raise UserError(f"{key} takes one value here. Try several with `kgx sweep`; write a list as [a,b].")
+
+
+def by_group(settings: Settings) -> Settings:
+    """Flat settings, in which `model.name` is written `model`. Beside a dataset, `dataset.name` is only its label."""
+    flat = flatten(settings)
+    labelled = "dataset" in flat or "dataset.path" in flat
+    groups = {f"{group}.name": group for group in GROUPS + SWEEP_GROUPS if not (group == "dataset" and labelled)}
+    return {groups.get(key, key): value for key, value in flat.items()}
 
 
 def compose(settings: Settings) -> Config:
     """The config that these settings ask for."""
-    values = dict(settings)
+    values = by_group(settings)
     refuse_choices(values)
     for key in values:
         if key.partition(".")[0] in SWEEP_GROUPS:
             raise UserError(f"{key} is a setting of `kgx sweep`, not of a single run.")
-    names = {group: values.pop(f"{group}.name", values.pop(group, None)) for group in GROUPS}
+    names = {group: values.pop(group, None) for group in GROUPS}
     dataset = names["dataset"] if names["dataset"] is not None else values.get("dataset.path")
     choices = []
     if dataset is not None and (names["dataset"] is None or _is_path(dataset)):
-        folder = Path(dataset).expanduser()
+        folder = user_path(dataset)
         values = {"dataset.path": str(dataset), "dataset.name": folder.resolve().name or "graph"} | values
         names["dataset"] = None
         choices.append(f"dataset={_OWN_DATA}")
@@ -105,6 +114,9 @@ def compose(settings: Settings) -> Config:
     paths = {
         key: str(values.pop(key)) for key in ("out", "dataset.path", "dataset.name") if values.get(key) is not None
     }
+    # A length given on its own replaces the recipe's, whichever of the two keys that used.
+    if values.get("train.max_steps") or values.get("train.epochs", "auto") != "auto":
+        values = {"train.epochs": "auto", "train.max_steps": None} | values
     tree = _interpolate(override(_defaults(tuple(choices)), values))
     return validate(Config, override(tree, paths))  # last, since a path may hold ${
 
@@ -112,7 +124,7 @@ def compose(settings: Settings) -> Config:
 def _is_path(dataset: Any) -> bool:
     if not isinstance(dataset, str) or not dataset or _match("dataset", dataset):
         return isinstance(dataset, Path)
-    return Path(dataset).name != dataset or Path(dataset).expanduser().exists() or "." in dataset
+    return Path(dataset).name != dataset or user_path(dataset).exists() or "." in dataset
 
 
 def override(tree: dict[str, Any], values: Settings) -> dict[str, Any]:
@@ -124,10 +136,17 @@ def override(tree: dict[str, Any], values: Settings) -> dict[str, Any]:
 
 
 def _interpolate(tree: dict[str, Any]) -> dict[str, Any]:
+    if "${" not in repr(tree):
+        return tree
     try:
-        return _plain(OmegaConf.create(tree), resolve=True) if "${" in repr(tree) else tree
+        resolved = _plain(OmegaConf.create(tree), resolve=True)
     except OmegaConfBaseException as error:
         raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
+    values = flatten(resolved)
+    for key, written in flatten(tree).items():
+        if values.get(key) == "auto" != written:
+            raise UserError(f"{key}={written} refers to a setting that is auto. Give that setting a value too.")
+    return resolved
 
 
 def _plain(node: Any, resolve: bool = False) -> dict[str, Any]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Any, cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -13,6 +12,7 @@ from hydra.core.override_parser.types import IntervalSweep
 from hydra.errors import HydraException
 
 from kgx.errors import UserError
+from kgx.files import user_path
 
 MOST_TRIALS = 100_000
 
@@ -52,7 +52,7 @@ def parse(arguments: Iterable[str]) -> Settings:
 def _path(key: str, text: str) -> Any:
     if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
         return text[1:-1]
-    if key != "out" and "," in text and not Path(text).expanduser().exists():
+    if key != "out" and "," in text and not user_path(text).exists():
         return Choices(part.strip() for part in text.split(","))
     return text
 
@@ -66,7 +66,7 @@ def _value(key: str, text: str) -> Any:
         if override.is_sweep_override():
             return Choices(map(_as_typed, islice(override.sweep_iterator(), MOST_TRIALS + 1)))
         return value
-    except HydraException as error:
+    except (HydraException, ValueError) as error:
         raise UserError(f"Cannot read the value in {key}={text}. Write a number, a word, [a,b] or a,b,c.") from error
 
 

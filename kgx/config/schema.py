@@ -12,6 +12,8 @@ from pydantic import (
     PositiveFloat,
     PositiveInt,
     ValidationError,
+    ValidationInfo,
+    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -19,11 +21,18 @@ from pydantic_core import ErrorDetails
 from kgx.errors import UserError, suggest
 
 Auto = Literal["auto"]
+Rate = Annotated[float, Field(gt=0, le=1e30)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _no_truth_as_a_number(cls, value: Any, info: ValidationInfo) -> Any:
+        kind = cls.model_fields[info.field_name or ""].annotation
+        return str(value) if isinstance(value, bool) and bool not in (kind, *get_args(kind)) else value
 
 
 class Download(Schema):
@@ -68,14 +77,14 @@ class ModelConfig(Schema):
     model_config = ConfigDict(extra="allow")
 
     name: str
-    dim: PositiveInt | Auto
+    dim: Annotated[int, Field(gt=0, le=2**40)] | Auto
     reciprocal: bool
 
 
 class TrainConfig(Schema):
     loss: Literal["self_adversarial", "margin", "softplus", "cross_entropy"]
-    margin: NonNegativeFloat
-    temperature: NonNegativeFloat
+    margin: Annotated[float, Field(ge=0, le=10_000)]
+    temperature: Annotated[float, Field(ge=0, le=10_000)]
     frequency_weights: bool
     regularizer: Literal["n3", "l3"] | None
     penalty: NonNegativeFloat
@@ -88,8 +97,8 @@ class TrainConfig(Schema):
 
     optimizer: str
     optimizer_args: dict[str, Any]
-    lr: PositiveFloat | Auto
-    relative_lr: PositiveFloat
+    lr: Rate | Auto
+    relative_lr: Rate
     schedule: Literal["constant", "linear", "cosine", "step", "restart"]
     decay_start: Share
     warmup: Share

@@ -8,10 +8,11 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from yaml import YAMLError
 
-from kgx.config.compose import SWEEP_GROUPS, choose, merge_files, override, read_option, refuse_choices
-from kgx.config.overrides import MOST_TRIALS, Choices, Settings, flatten
+from kgx.config.compose import SWEEP_GROUPS, by_group, choose, merge_files, override, read_option, refuse_choices
+from kgx.config.overrides import MOST_TRIALS, Choices, Settings
 from kgx.config.schema import Auto, Schema, validate
 from kgx.errors import UserError
+from kgx.files import user_path
 
 
 class LocalLauncher(Schema):
@@ -75,7 +76,7 @@ class SweepConfig(NamedTuple):
 
 
 def compose_sweep(settings: Settings) -> SweepConfig:
-    settings = flatten(settings)
+    settings = by_group(settings)
     grid = settings.pop("grid", None)
     refuse_choices({"grid": grid})
     if grid is not None:
@@ -83,18 +84,18 @@ def compose_sweep(settings: Settings) -> SweepConfig:
     out = settings.pop("out", None)
     own = {key: settings.pop(key) for key in list(settings) if key.partition(".")[0] in SWEEP_GROUPS[:2]}
     refuse_choices(own | {"out": out})
-    names = {group: own.pop(f"{group}.name", own.pop(group, None)) for group in SWEEP_GROUPS[:2]}
+    names = {group: own.pop(group, None) for group in SWEEP_GROUPS[:2]}
     choices = tuple(f"{group}={choose(group, name)}" for group, name in names.items() if name is not None)
     tree = override(merge_files("sweep", choices), own)
     launcher, search = (validate(_SCHEMAS[tree[group]["name"]], tree[group], f"{group}.") for group in names)
-    return SweepConfig(launcher, search, settings, Path(out).expanduser() if out else None)
+    return SweepConfig(launcher, search, settings, user_path(str(out)) if out else None)
 
 
 def _read_grid(name: str) -> Settings:
     """A grid is a YAML file of settings, in which a list is the values to try."""
     try:
         own_file = name.endswith((".yaml", ".yml"))
-        text = Path(name).expanduser().read_text("utf-8-sig") if own_file else read_option("grid", choose("grid", name))
+        text = user_path(name).read_text("utf-8-sig") if own_file else read_option("grid", choose("grid", name))
         tree = OmegaConf.to_container(OmegaConf.create(text))
     except (OSError, ValueError, AssertionError, YAMLError, OmegaConfBaseException) as error:
         raise UserError(
@@ -102,5 +103,5 @@ def _read_grid(name: str) -> Settings:
         ) from error
     if not isinstance(tree, dict):
         raise UserError(f"The grid {name} should have lines such as `model.dim: [64, 128]`.")
-    settings = flatten({str(key): value for key, value in tree.items()})
+    settings = by_group({str(key): value for key, value in tree.items()})
     return {key: Choices(value) if isinstance(value, list) else value for key, value in settings.items()}

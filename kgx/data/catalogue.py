@@ -12,13 +12,14 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from kgx.errors import UserError
+from kgx.files import user_path
 
 log = logging.getLogger(__name__)
 
 
 def roots() -> list[Path]:
     """Where datasets are kept, in order of preference: `KGX_DATA`, an existing `./data`, and the user's cache."""
-    chosen = [Path(os.environ["KGX_DATA"]).expanduser()] if os.environ.get("KGX_DATA") else []
+    chosen = [user_path(os.environ["KGX_DATA"])] if os.environ.get("KGX_DATA") else []
     return [*chosen, *([Path("data")] if Path("data").is_dir() else []), user_cache_path("kgx")]
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from kgx.data.graph import Fact, Graph
 from kgx.errors import UserError
@@ -14,11 +14,19 @@ _STEMS = {"train": ("train", "training"), "valid": ("valid", "val", "dev", "vali
 _SUFFIXES = ("", ".txt", ".tsv", ".csv")
 _SEPARATORS = "\t;,| "
 _TOP = 50  # lines that decide the separator, and among which a header may stand
+_PLAINLY_A_HEADING = ("relation", "predicate")
 _COLUMN_NAMES = (
-    {"head", "subject", "source", "from", "h", "s", "src", "subj", "lhs", "entity1", "e1", "node1"},
+    {"head", "subject", "source", "from", "h", "s", "src", "subj", "lhs", "entity1", "node1"},
     {"relation", "predicate", "property", "relationship", "edge", "type", "label", "r", "p", "rel", "pred"},
-    {"tail", "object", "target", "to", "t", "o", "dst", "obj", "rhs", "entity2", "e2", "node2"},
+    {"tail", "object", "target", "to", "t", "o", "dst", "obj", "rhs", "entity2", "node2"},
 )
+
+
+class _Layout(NamedTuple):
+    separator: str
+    skipped: int = 0  # lines up to and including the header
+    header: list[str] | None = None
+    columns: tuple[int, ...] = (0, 1, 2)
 
 
 def read_folder(folder: Path, encoding: str = "utf-8") -> Graph:
@@ -54,9 +62,9 @@ def read_facts(file: Path, encoding: str = "utf-8") -> Iterator[Fact]:
     try:
         with file.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
             top = list(islice(text, _TOP))
-            separator, skip, columns = _layout(file, top)
+            layout = _layout(file, top)
             text.seek(0)
-            yield from _facts(file, islice(text, skip, None), separator, skip, columns)
+            yield from _facts(file, islice(text, layout.skipped, None), layout)
     except UnicodeError as error:
         raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
 
@@ -66,55 +74,58 @@ def _reader(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
 
 
-def _layout(file: Path, top: list[str]) -> tuple[str, int, list[int] | None]:
-    """The separator, the number of lines up to and including a header, and the columns which that header names."""
+def _layout(file: Path, top: list[str]) -> _Layout:
     tables: dict[str, list[list[str]]] = {
         separator: [next(_reader([line[:10_000]], separator), []) for line in top] for separator in _SEPARATORS
     }
 
-    def fit(separator: str) -> tuple[bool, bool, int]:
+    def fit(separator: str) -> tuple[bool, bool, int, bool]:
         widths = [_filled(row) for row in tables[separator] if _filled(row)]
         splits_most = 2 * sum(width > 1 for width in widths) >= len(widths) and max(widths, default=0) > 2
         # Names hold spaces far more often than spaces separate them.
-        return splits_most and separator != " ", separator == "\t" and splits_most, widths.count(3)
+        return splits_most and separator != " ", separator == "\t" and splits_most, widths.count(3), splits_most
 
     separator = max(_SEPARATORS, key=fit)
-    above = 0  # rows that could be facts
-    for number, row in enumerate(tables[separator], 1):
+    rows, above = tables[separator], 0  # above: rows that could be facts
+    for number, row in enumerate(rows, 1):
         if columns := _named_columns(row):
-            if not above:
-                return separator, number, columns
-            if row[columns[1]].strip().lower() in ("relation", "predicate"):
-                raise UserError(
-                    f"{file}, line {number}: this looks like a header, but facts stand above it. Move it up."
-                )
+            relation = row[columns[1]]
+            is_used = any(relation in other and other != row for other in rows)  # as `r` is, in a graph of letters
+            if not above and not is_used:
+                return _Layout(separator, number, row, columns)
+            if not is_used and relation.strip().lower() in _PLAINLY_A_HEADING:
+                raise UserError(f"{file}, line {number}: this looks like a header, but facts stand above it.")
         above += _filled(row) >= 3
-    return separator, 0, None
+    return _Layout(separator)
 
 
 def _filled(row: list[str]) -> int:
     return sum(bool(cell.strip()) for cell in row)
 
 
-def _named_columns(row: list[str]) -> list[int] | None:
+def _named_columns(row: list[str]) -> tuple[int, ...] | None:
     words = [re.sub(r"(?<=[a-z])[ _-]?(id|name|entity)$|[\W_]+", "", cell.strip().lower()) for cell in row]
     places = [[n for n, word in enumerate(words) if word in names] for names in _COLUMN_NAMES]
-    return [found[0] for found in places] if all(len(found) == 1 for found in places) else None
+    if all(len(found) == 1 for found in places):
+        return tuple(found[0] for found in places)
+    return (0, 1, 2) if len(words) == 3 and words[1] in _PLAINLY_A_HEADING else None
 
 
-def _facts(file: Path, lines: Iterable[str], separator: str, skipped: int, columns: list[int] | None) -> Iterator[Fact]:
-    reader = _reader(lines, separator)
-    h, r, t = columns or (0, 1, 2)
-    width = max(h, r, t) + 1
+def _facts(file: Path, lines: Iterable[str], layout: _Layout) -> Iterator[Fact]:
+    reader, header = _reader(lines, layout.separator), layout.header
+    h, r, t = layout.columns
+    width, done = max(h, r, t) + 1, 0
     try:
         for row in reader:
-            if len(row) == width or (len(row) > width and not _filled(row[width:])):
-                fact = row[h].strip(), row[r].strip(), row[t].strip()
-                if all(fact):
+            fits = len(row) == width or (len(row) > width and not _filled(row[width:]))
+            if reader.line_num > done + 1 or (fits and row[width - 1].endswith("\n")):
+                raise csv.Error("a quote opens here and does not close on the line")
+            if fits and all(fact := (row[h].strip(), row[r].strip(), row[t].strip())):
+                if row != header:  # joined files repeat it
                     yield fact
-                    continue
-            if _filled(row):
+            elif _filled(row):
                 problem = f"{_filled(row)} filled column(s)" if _filled(row) != 3 else "an empty column"
                 raise csv.Error(f"expected a head, a relation and a tail, but found {problem}")
+            done += 1
     except csv.Error as error:
-        raise UserError(f"{file}, line {skipped + reader.line_num}: {error}.") from error
+        raise UserError(f"{file}, line {layout.skipped + done + 1}: {error}.") from error

@@ -1,6 +1,8 @@
 """The report as one HTML page that loads nothing from elsewhere."""
 
+import math
 import secrets
+from collections import defaultdict
 from importlib.resources import files
 from itertools import combinations
 from pathlib import Path
@@ -36,12 +38,25 @@ def write_report(standings: Standings, folder: Path) -> Path:
 def _section(pools: list[Pool], standings: Standings) -> dict[str, Any]:
     pools, metric = [pool for pool in pools if pool.finished], standings.metric
     axes = [key for key in standings.axes if len({repr(pool.first.settings.get(key)) for pool in pools}) > 1]
-    frame, winner = charts.scores(pools, axes, metric), pools[0]
+    compared, keys = _like_for_like(pools, axes)
+    frame, winner = charts.scores(compared, keys, metric), pools[0]
     breakdown = (winner.first.metrics or {})["breakdown"]["test"]
     return {
         "winner": winner,
+        "first_round": keys != axes,
         "curves": charts.learning_curves(pools, axes, metric),
-        "effects": [charts.effect(frame, key, metric) for key in axes],
-        "heat_maps": [charts.heat_map(frame, down, across, metric) for down, across in combinations(axes, 2)],
+        "effects": [charts.effect(frame, key, metric) for key in keys],
+        "heat_maps": [charts.heat_map(frame, down, across, metric) for down, across in combinations(keys, 2)],
         "breakdowns": {kind: breakdown_table(kind, groups, "test") for kind, groups in breakdown.items()},
     }
+
+
+def _like_for_like(pools: list[Pool], axes: list[str]) -> tuple[list[Pool], list[str]]:
+    """Halving trains some settings again for longer. Its first round is the one in which all met on equal terms."""
+    keys = [key for key in axes if key not in ("train.max_steps", "train.epochs")]
+    rounds: dict[str, list[Pool]] = defaultdict(list)
+    for pool in pools:
+        rounds[repr([pool.first.settings.get(key) for key in keys])].append(pool)
+    if len({len(members) for members in rounds.values()}) == 1:
+        return pools, axes
+    return [min(members, key=lambda p: p.first.config.train.max_steps or math.inf) for members in rounds.values()], keys

@@ -7,12 +7,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from kgx.config.overrides import Settings, flatten, spell
 from kgx.config.schema import Config, higher_is_better
 from kgx.errors import UserError
+from kgx.files import user_path
 from kgx.runs.folder import FAILURE, OVERRIDES, RunFolder
 from kgx.runs.identity import defining
 
@@ -29,7 +31,10 @@ class Result:
     def read(cls, folder: RunFolder) -> "Result":
         config, overrides = folder.read_config(), folder.read_json(OVERRIDES)
         if folder.finished:
-            return cls(folder, config, overrides, folder.read_metrics())
+            try:
+                return cls(folder, config, overrides, folder.read_metrics())
+            except UserError as error:
+                return cls(folder, config, overrides, failure=str(error))
         failed = (folder / FAILURE).exists()
         return cls(folder, config, overrides, None, (folder / FAILURE).read_text("utf-8").strip() if failed else None)
 
@@ -49,9 +54,9 @@ class Result:
         return shlex.join(["kgx", "train", *(spell(*setting) for setting in (self.overrides | threads).items())])
 
 
-def find_results(paths: Iterable[str | Path]) -> list[Result]:
+def find_results(paths: Iterable[str | PathLike[str]]) -> list[Result]:
     """The runs at these paths, or up to two folders below them. Other files, as from a shell's `*`, are skipped."""
-    roots = [Path(path).expanduser() for path in paths]
+    roots = [user_path(path) for path in paths]
     folders: dict[Path, RunFolder] = {}
     for root in roots:
         if not root.exists():
@@ -148,6 +153,7 @@ def _dataset_labels(results: Sequence[Result]) -> dict[Result, str]:
     """Results can be compared when their data and their protocol agree. Those that cannot get different labels."""
     protocols = {r.config.dataset.sha256: r.metrics["protocol"] for r in reversed(results) if r.metrics}
     kinds: dict[str, list[object]] = defaultdict(list)
+    marks: dict[tuple[str, int], str] = {}
     numbers = {}
     for result in results:
         dataset = result.config.dataset
@@ -155,8 +161,11 @@ def _dataset_labels(results: Sequence[Result]) -> dict[Result, str]:
         if kind not in kinds[dataset.name]:
             kinds[dataset.name].append(kind)
         numbers[result] = kinds[dataset.name].index(kind) + 1
+        marks.setdefault((dataset.name, numbers[result]), f": {dataset.path}" if dataset.path else "")
     labels = {}
     for result, number in numbers.items():
         dataset = result.config.dataset
-        labels[result] = dataset.label + (f" [{number}]" if len(kinds[dataset.name]) > 1 else "")
+        labels[result] = dataset.label + (
+            f" [{number}{marks[dataset.name, number]}]" if len(kinds[dataset.name]) > 1 else ""
+        )
     return labels

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgx.config.schema import higher_is_better
+from kgx.errors import UserError
 from kgx.reports.formats import Row, Table, heading, printable, write_table
 from kgx.reports.results import Pool, Result, Standings
 from kgx.reports.terminal import say, show
+from kgx.runs.folder import TABLES_MARK
 
 if TYPE_CHECKING:
     from kgx.runs.stored import Run
@@ -53,7 +55,7 @@ def trials_table(standings: Standings) -> Table:
                 | {"steps": metrics.get("steps"), "status": result.status, "reason": result.failure}
                 | {"best": pool in winners and bool(result.metrics), "run": result.folder.path.name}
             )
-    table = _finish(rows, standings, f"Rows are in order of validation {standings.metric}. {PROTOCOL}")
+    table = _finish(rows, standings, f"Rows are in order of validation {heading(standings.metric)}. {PROTOCOL}")
     table.detail |= {"steps", "best", "run"} | (set() if seeded else {"seed"})
     return table
 
@@ -69,7 +71,7 @@ def pooled_table(standings: Standings) -> Table:
             row |= {f"{split}_{name}": pool.mean(split, name), f"{split}_{name}_std": deviation}
         lost = next((result for result in pool.results if not result.metrics), None)
         rows.append(row | {"status": lost.status if lost else "finished", "reason": lost.failure if lost else None})
-    note = f"Mean ± standard deviation over seeds, in order of validation {standings.metric}. {PROTOCOL}"
+    note = f"Mean ± standard deviation over seeds, in order of validation {heading(standings.metric)}. {PROTOCOL}"
     return _finish(rows, standings, note)
 
 
@@ -96,9 +98,19 @@ def show_standings(standings: Standings, form: str) -> None:
         (print if form == "table" else say)("\n".join(lines))
 
 
+def check_destination(folder: Path) -> None:
+    """Refuse a folder in which tables would replace files that kgx did not write."""
+    names = "report.html", *(f"{stem}.{suffix}" for stem in ("results", "summary") for suffix in ("csv", "md", "tex"))
+    taken = [name for name in names if (folder / name).exists()]
+    if taken and not (folder / TABLES_MARK).exists():
+        raise UserError(f"{folder} has a {taken[0]} that kgx did not write, and would replace. Choose another folder.")
+
+
 def write_tables(standings: Standings, folder: Path) -> None:
     """`results.*` with a row a trial and, if any setting has several seeds, `summary.*` with a row a setting."""
+    check_destination(folder)
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / TABLES_MARK).touch()
     write_table(trials_table(standings), folder / "results")
     if has_seeds(standings) or (folder / "summary.csv").exists():  # an earlier one must not go stale
         write_table(pooled_table(standings), folder / "summary")

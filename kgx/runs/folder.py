@@ -30,6 +30,7 @@ TRIPLES = "splits.safetensors"
 WEIGHTS = "weights.safetensors"
 HISTORY = "history.csv"
 METRICS = "metrics.json"
+TABLES_MARK = ".kgx-tables"  # in a folder whose tables are kgx's to replace: a sweep's or a report's
 LOCK = ".lock"
 LOG = "run.log"
 CHECKPOINT = "checkpoint.safetensors"
@@ -40,7 +41,7 @@ OWN_FILES = CONFIG, OVERRIDES, VOCABULARY, TRIPLES, WEIGHTS, HISTORY, METRICS, C
 
 
 @contextmanager
-def reading(path: Path, advice: str = "Restore it from a copy, or train again in another folder.") -> Iterator[Path]:
+def reading(path: Path, advice: str = "Restore it, or delete its folder and train again.") -> Iterator[Path]:
     """Turn a missing or damaged file into a message that names it."""
     try:
         yield path

@@ -7,6 +7,7 @@ from kgx.config.overrides import Settings
 from kgx.config.schema import Config, ModelConfig
 from kgx.data.graph import Graph
 from kgx.errors import UserError, require
+from kgx.files import user_path
 from kgx.runs.folder import RunFolder
 from kgx.runs.identity import run_name
 from kgx.tasks.assembly import check_parts, model_settings
@@ -21,7 +22,7 @@ class Request(NamedTuple):
 
     @property
     def folder(self) -> RunFolder:
-        return RunFolder(Path(self.config.out or "").expanduser())
+        return RunFolder(user_path(self.config.out or ""))
 
 
 def prepare(config: Config, overrides: Settings, graph: Graph, parent: Path = OUTPUTS) -> Request:

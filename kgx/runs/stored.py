@@ -13,6 +13,7 @@ from kgx.config.overrides import Settings, flatten
 from kgx.config.schema import Config, validate
 from kgx.data.graph import Fact, Graph
 from kgx.errors import UserError, suggest
+from kgx.files import user_path
 from kgx.models.base import Model
 from kgx.runs.folder import WEIGHTS, RunFolder
 from kgx.runs.tensors import load_weights
@@ -27,7 +28,7 @@ class Run:
     """It needs nothing outside its folder, and opening it runs no code that the folder names."""
 
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self._folder = RunFolder(self.path)
         if not self._folder.finished:
             if self._folder.started:
@@ -39,6 +40,9 @@ class Run:
 
     def __repr__(self) -> str:
         return f"Run({str(self.path)!r}, valid mrr {self.valid['mrr']:.4f}, test mrr {self.test['mrr']:.4f})"
+
+    def __fspath__(self) -> str:
+        return str(self.path)
 
     @property
     def valid(self) -> dict[str, float]:
@@ -67,6 +71,8 @@ class Run:
     @torch.no_grad()
     def score(self, facts: Sequence[Fact]) -> np.ndarray:
         """The scores of (head, relation, tail) names. Higher is more plausible."""
+        if any(isinstance(fact, str) or len(fact) != 3 for fact in facts):
+            raise UserError("score takes a list of facts, as in [(head, relation, tail)].")
         entities, relations = (
             {name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations)
         )

@@ -12,7 +12,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from kgx.data.graph import Graph
-from kgx.errors import UserError
+from kgx.errors import DivergedError, UserError
 from kgx.runs import folder as files
 from kgx.runs import observers
 from kgx.runs.folder import RunFolder
@@ -78,6 +78,8 @@ def _claim(request: Request) -> None:
     """Refuse a folder in which something would be lost."""
     folder = request.folder
     if not folder.started:
+        if (folder / files.TABLES_MARK).exists():
+            raise UserError(f"{folder.path} holds a sweep or a report. Give the run a folder of its own with out=.")
         for name in set(files.OWN_FILES) - {files.OVERRIDES, files.PROGRESS}:
             if (folder / name).exists():
                 raise UserError(f"{folder.path} is not a run, and its {name} would be overwritten. Set another out=.")
@@ -159,7 +161,11 @@ def _fit(task: LinkPrediction, folder: RunFolder, observer: observers.Observer |
             *([observer] if observer else []),
         ]
         ready = time.perf_counter()
-        progress = trainer.fit(watchers)
+        try:
+            progress = trainer.fit(watchers)
+        except DivergedError:
+            (folder / files.CHECKPOINT).unlink(missing_ok=True)  # it leads only here, and would block other settings
+            raise
     if progress.step < progress.steps:
         log.info("Stopped early: validation was best at step %d of %d", progress.best_step, progress.steps)
     return progress, ready

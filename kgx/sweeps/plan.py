@@ -31,7 +31,7 @@ def contests(space: Settings) -> list[Settings]:
 
 
 def _subjects(space: Settings) -> Settings:
-    return {key: value for key, value in space.items() if key.startswith("dataset") or key in ("model", "model.name")}
+    return {key: value for key, value in space.items() if key.startswith("dataset") or key == "model"}
 
 
 def default_folder(space: Settings) -> Path:

@@ -41,7 +41,7 @@ class Runner:
             if folder.finished:
                 self._record(request, None, earlier=True)
             else:
-                (folder / PROGRESS).unlink(missing_ok=True)
+                _note(request, failure=None)
                 pending.append(request)
         if pending:
             futures = self.launcher.launch([self._job(request) for request in pending], batch=len(new))
@@ -80,20 +80,21 @@ class Runner:
         except UserError as error:
             failure = str(error)
         if failure:
-            _note_failure(request, failure)
+            _note(request, failure)
         result = self.results[folder] = Result(folder, *request, metrics, failure)
         self.board.finish(result, earlier)
 
 
-def _note_failure(request: Request, reason: str) -> None:
-    """Leave the reason for later reports, unless another command has taken the trial up or the disk refuses."""
+def _note(request: Request, failure: str | None) -> None:
+    """Tell later reports that the trial is due, or has failed, unless another command has it or the disk refuses."""
     folder = request.folder
     with suppress(OSError, Timeout):
         folder.path.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / LOCK, timeout=0):
             if not folder.started:
                 folder.write_request(*request)
-            write_text(folder / FAILURE, reason + "\n")
+            if failure:
+                write_text(folder / FAILURE, failure + "\n")
             (folder / PROGRESS).unlink(missing_ok=True)
 
 

@@ -12,8 +12,8 @@ from kgx.errors import UserError
 from kgx.reports.board import Board
 from kgx.reports.formats import Table
 from kgx.reports.results import Result, Standings
-from kgx.reports.tables import pooled_table, trials_table, write_tables
-from kgx.runs.folder import CHECKPOINT, LOCK, RunFolder
+from kgx.reports.tables import check_destination, pooled_table, trials_table, write_tables
+from kgx.runs.folder import CHECKPOINT, LOCK, TABLES_MARK, RunFolder
 from kgx.runs.stored import Run
 from kgx.sweeps.launchers import build_launcher
 from kgx.sweeps.plan import Planner, default_folder
@@ -32,6 +32,7 @@ class Sweep:
         self.path: Path = self.config.out or default_folder(self.config.space)
         if RunFolder(self.path).started:
             raise UserError(f"{self.path} holds a single run. Give the sweep a folder of its own with out=.")
+        check_destination(self.path)
         self._planner = Planner(self.path, self.config.space)
         self._search = build_search(self.config, self._planner)
         self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path)
@@ -57,9 +58,7 @@ class Sweep:
         """Run what is left. The tables are written even if it is interrupted."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self.path / LOCK)
-            with lock:
-                pass
+            (self.path / TABLES_MARK).touch()
         except OSError as error:
             raise UserError(f"Cannot write to {self.path}: {error.strerror}. Set another out=.") from error
         board = Board(quiet)
@@ -70,7 +69,7 @@ class Sweep:
         finally:
             self.results = list(runner.results.values())
             if self.results:
-                with lock:  # so that the three formats come from the same command
+                with FileLock(self.path / LOCK):  # so that the three formats come from the same command
                     write_tables(self.standings, self.path)
         return self
 

@@ -104,9 +104,18 @@ def build_optimizer(model: nn.Module, name: str, arguments: Mapping[str, Any]) -
         raise UserError(f"train.optimizer: unknown optimiser {name!r}. {suggest(name, [*RULES, *kinds])}")
     _check_names(arguments, [key for key in inspect.signature(kinds[name]).parameters if key not in ("params", "lr")])
     try:
+        _try_a_step(kinds[name], arguments)
         return Dense(model, kinds[name], arguments)
     except (TypeError, ValueError, RuntimeError, IndexError) as error:
-        raise UserError(f"train.optimizer_args: {name} refuses them: {error}") from error
+        raise UserError(f"train.optimizer_args: {name} refuses them: {str(error).splitlines()[0]}") from error
+
+
+def _try_a_step(kind: type[torch.optim.Optimizer], arguments: Mapping[str, Any]) -> None:
+    """torch finds some bad arguments only when it steps."""
+    table = Table(torch.ones(1, 1))
+    table.weight.grad = torch.ones(1, 1)
+    trial = Dense(table, kind, arguments)
+    trial.inner.step()
 
 
 def _adjusted(rule: Rule, arguments: Mapping[str, Any]) -> Rule:

@@ -27,7 +27,8 @@ def places(config: LocalLauncher, device: torch.device, gpus: int, cores: int, t
     if device.type == "cpu":
         most = max(1, cores // (threads or 1))
         if config.workers != "auto" and config.workers > most:
-            raise UserError(f"launcher.workers={config.workers} would oversubscribe {cores} cores. Use at most {most}.")
+            advice = f"Use at most {most}, or raise OMP_NUM_THREADS if it is set."
+            raise UserError(f"launcher.workers={config.workers} would oversubscribe {cores} core(s). {advice}")
         return ["cpu"] * (min(most, _MOST_WORKERS) if config.workers == "auto" else config.workers)
     cards = [f"cuda:{n}" for n in range(gpus)] if str(device) == "cuda" else [str(device)]
     workers = len(cards) * config.per_gpu if config.workers == "auto" else config.workers

@@ -1,5 +1,6 @@
 """Trials as Slurm job arrays, through submitit."""
 
+import logging
 import shutil
 import subprocess
 import threading
@@ -85,9 +86,12 @@ class Slurm:
             return {job for job in jobs if job.done()}
         # submitit asks sacct, at intervals that grow to minutes, and hears nothing on a cluster without accounting.
         command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
-        listing = subprocess.run(command, capture_output=True, text=True)
-        queued = set(listing.stdout.split())
-        return {job for job in jobs if listing.returncode == 0 and job.job_id not in queued}
+        try:
+            queued = set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split())
+        except (OSError, subprocess.SubprocessError):
+            logging.getLogger(__name__).warning("squeue does not answer, so a killed job cannot be noticed for now.")
+            return set()
+        return {job for job in jobs if job.job_id not in queued}
 
     def explain(self, error: BaseException) -> str:
         lines = [line for line in str(error).splitlines() if "Error" in line]
