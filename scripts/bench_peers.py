@@ -10,7 +10,7 @@ from scripts.measure import Measured, alone
 
 MODELS = "transe", "rotate", "complex"
 PEERS = {"PyKEEN": (PyKeen, MODELS), "TorchKGE": (TorchKge, ("transe", "complex"))}
-CHUNKS = {"step_seconds": (512, 128), "query_seconds": (1, 8)}
+CHUNKS = {"step_seconds": (512, 128, 32), "query_seconds": (1, 4, 16)}
 
 
 def best(tool: type, model: str, work: str, chunks: tuple[int, ...]) -> tuple[Measured, int]:

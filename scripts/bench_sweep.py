@@ -8,7 +8,7 @@ import torch
 
 import kgx
 from kgx.reports.formats import Row, Table
-from kgx.reports.terminal import show
+from kgx.reports.terminal import say, show
 from scripts.measure import command_seconds
 
 HALVING_GRID = [
@@ -16,7 +16,6 @@ HALVING_GRID = [
     "model.dim=64,128,256",
     "train.margin=3,5,8",
     "train.temperature=0.5,1",
-    "train.epochs=32",
 ]
 
 
@@ -45,6 +44,7 @@ def halving(folder: str, grid: list[str]) -> list[Row]:
         seconds = command_seconds("sweep", "--quiet", *grid, f"search={search}", f"out={folder}/{search}")
         table = pd.read_csv(f"{folder}/{search}/results.csv")
         winner = table.iloc[0]
+        say(table[[*(key for key in table.columns if "." in key), "valid_mrr"]].to_string(index=False))
         found = {key: float(winner[key]) for key in table.columns if "." in key and key != "train.max_steps"}
         share = round(seconds / (rows[0]["seconds"] if rows else seconds), 2)
         rows.append(

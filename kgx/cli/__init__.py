@@ -64,6 +64,8 @@ def main(words: Sequence[str] | None = None) -> int:
     heeded = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores the second
     for stop in heeded:
         signal.signal(stop, signal.default_int_handler)
+    # OpenMP's threads otherwise spin so long between operations that two commands at once run ten times slower.
+    os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
