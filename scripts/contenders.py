@@ -56,7 +56,7 @@ class PyKeen:
         self.facts = CoreTriplesFactory(self.splits["train"][: 4 * BATCH], len(graph.entities), len(graph.relations))
         plain: Any = {
             "transe": {"entity_constrainer": None},
-            "complex": {"regularizer": "no", "regularizer_kwargs": {}},
+            "complex": {"regularizer": None},
         }
         settings = {"embedding_dim": DIM, "loss": NSSALoss(MARGIN), "random_seed": 0} | plain.get(model, {})
         self.model = model_resolver.make(model, triples_factory=self.facts, **settings)
