@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import time
@@ -69,6 +70,12 @@ def refused(cli):
     return run
 
 
+def heed_signals():
+    """Tests started in the background or under nohup would pass on that these are ignored."""
+    for stop in signal.SIGINT, signal.SIGHUP:
+        signal.signal(stop, signal.SIG_DFL)
+
+
 @pytest.fixture
 def spawn():
     """Starts the command line as a real process, in a process group of its own."""
@@ -76,7 +83,8 @@ def spawn():
 
     def start(*words):
         command = [sys.executable, "-m", "kgx", *map(str, words)]
-        started.append(subprocess.Popen(command, stdout=-1, stderr=-1, text=True, start_new_session=True))
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+        started.append(subprocess.Popen(command, **pipes, start_new_session=True, preexec_fn=heed_signals))
         return started[-1]
 
     yield start

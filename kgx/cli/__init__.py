@@ -4,7 +4,8 @@ import argparse
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -58,18 +59,37 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """Ctrl-C, a polite kill and a hang-up all raise KeyboardInterrupt, so that workers and cluster jobs stop too."""
+    received = []
+
+    def interrupt(number: int, frame: object) -> NoReturn:
+        received.append(number)
+        raise KeyboardInterrupt
+
+    stops = (stop for stop in signal.Signals if stop.name in ("SIGINT", "SIGTERM", "SIGHUP"))
+    heeded = [stop for stop in stops if signal.getsignal(stop) != signal.SIG_IGN]  # as under nohup
+    previous = {stop: signal.signal(stop, interrupt) for stop in heeded}
+    try:
+        yield
+    except Exception as error:
+        if received:  # compiled libraries turn an interrupt that reaches them into an error of their own
+            raise KeyboardInterrupt from error
+        raise
+    finally:
+        for stop, handler in previous.items():
+            signal.signal(stop, handler)
+
+
 def main(words: Sequence[str] | None = None) -> int:
-    # A polite kill or a hang-up unwinds as Ctrl-C does, so that workers and cluster jobs are stopped too.
-    stops = [stop for stop in signal.Signals if stop.name in ("SIGTERM", "SIGHUP")]
-    heeded = [stop for stop in stops if signal.getsignal(stop) == signal.SIG_DFL]  # nohup ignores the second
-    for stop in heeded:
-        signal.signal(stop, signal.default_int_handler)
     # OpenMP's threads otherwise spin so long between operations that two commands at once run ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        return _dispatch(sys.argv[1:] if words is None else words)
+        with _interruptible():
+            return _dispatch(sys.argv[1:] if words is None else words)
     except KgxError as error:
         return _fail(f"kgx: {error}", error.exit_status)
     except KeyboardInterrupt:
@@ -80,6 +100,3 @@ def main(words: Sequence[str] | None = None) -> int:
     except OSError as error:
         mistake = isinstance(error, PermissionError | NotADirectoryError | FileExistsError)
         return _fail(f"kgx: {error}", 2 if mistake else 1)
-    finally:
-        for stop in heeded:
-            signal.signal(stop, signal.SIG_DFL)

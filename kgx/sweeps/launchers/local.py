@@ -4,12 +4,12 @@ import json
 import os
 import queue
 import signal
-import subprocess
 import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from subprocess import PIPE, Popen
 
 import torch
 
@@ -40,7 +40,7 @@ class Worker:
 
     def __init__(self, device: str) -> None:
         self.device = device
-        self._process: subprocess.Popen[str] | None = None
+        self._process: Popen[str] | None = None
         self._lock, self._closed = threading.Lock(), False
 
     def run(self, job: Job) -> str | None:
@@ -52,7 +52,7 @@ class Worker:
                 command = [sys.executable, "-P", "-m", "kgx.sweeps.launchers.worker"]
                 # NumPy's BLAS would start a thread for every core, and nothing here needs it.
                 environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
-                self._process = subprocess.Popen(command, stdin=-1, stdout=-1, text=True, env=environment)
+                self._process = Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
             process = self._process
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError):
