@@ -20,6 +20,11 @@ class Job(NamedTuple):
     overrides: dict[str, Any]
     data: str
 
+    def placed(self, threads: int, device: str | None = None) -> "Job":
+        """The job as a launcher runs it. A number of threads that the user set stands."""
+        place = {"threads": self.config["threads"] or threads, "device": device or self.config["device"]}
+        return self._replace(config=self.config | place)
+
 
 @functools.lru_cache(maxsize=4)
 def _graph(folder: str, digest: str | None) -> Graph:

@@ -105,8 +105,7 @@ class Local:
     def _run(self, job: Job, threads: int) -> str | None:
         worker = self._idle.get()
         try:
-            place = {"device": worker.device, "threads": job.config["threads"] or threads}
-            return worker.run(job._replace(config=job.config | place))
+            return worker.run(job.placed(threads, worker.device))
         finally:
             self._idle.put(worker)
 

@@ -22,11 +22,7 @@ class Ray:
 
     def launch(self, jobs: list[Job], batch: int) -> list[Future[str | None]]:
         self._task = self._task or self._connect()
-        threads = self._config.cpus
-        tasks = [
-            self._task.remote(job._replace(config=job.config | {"threads": job.config["threads"] or threads}))
-            for job in jobs
-        ]
+        tasks = [self._task.remote(job.placed(self._config.cpus)) for job in jobs]
         self._tasks += tasks
         return [task.future() for task in tasks]
 

@@ -48,7 +48,7 @@ class Slurm:
 
             __call__ = staticmethod(run_job)
 
-        jobs = [job._replace(config=job.config | {"threads": job.config["threads"] or config.cpus}) for job in jobs]
+        jobs = [job.placed(config.cpus) for job in jobs]
         futures: list[Future[str | None]] = []
         for start in range(0, len(jobs), _ARRAY_SIZE):
             try:
