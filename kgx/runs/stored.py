@@ -73,9 +73,7 @@ class Run:
         """The scores of (head, relation, tail) names. Higher is more plausible."""
         if any(isinstance(fact, str) or len(fact) != 3 for fact in facts):
             raise UserError("score takes a list of facts, as in [(head, relation, tail)].")
-        entities, relations = (
-            {name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations)
-        )
+        entities, relations = self._ids
         ids = [
             (_id(h, entities, "entity"), _id(r, relations, "relation"), _id(t, entities, "entity")) for h, r, t in facts
         ]
@@ -96,6 +94,10 @@ class Run:
         config = validate(Config, override(self.config.model_dump(), here | settings))
         with using_threads(config.threads), memory_errors():
             return self._task(config, pick_device(config.device)).evaluate(config.evaluator.split)
+
+    @cached_property
+    def _ids(self) -> list[dict[str, int]]:
+        return [{name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations)]
 
     def _task(self, config: Config, device: torch.device) -> LinkPrediction:
         task = LinkPrediction(config, self.graph, device)
