@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo install test test-slow lint format check-wheel bench bench-sweep accuracy clean
+.PHONY: demo install test test-slow lint format check-wheel bench bench-confidence bench-sweep accuracy clean
 
 demo: install  ## Train the mirror model and TransE on the built-in graph, and print their table
 	$(BIN)/kgx sweep model=mtranse,transe
@@ -33,11 +33,17 @@ check-wheel: $(VENV)/.installed-dev  ## Install the wheel in a new environment, 
 bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start-up, and a graph ten times as large
 	$(BIN)/python -m scripts.bench_peers
 	$(BIN)/python -m scripts.bench_scale
+	$(BIN)/python -m scripts.bench_alignment
+
+# OpenUKGE asks for NumPy 1, though the parts that are timed run on 2.
+bench-confidence: $(VENV)/.installed-dev  ## Time an epoch and nDCG beside OpenUKGE
+	$(BIN)/pip install --quiet --no-deps openukge==1.0.2
+	$(BIN)/python -m scripts.bench_confidence
 
 bench-sweep: $(VENV)/.installed-dev  ## Time a sweep's overhead and validation, and halving against the full grid
 	$(BIN)/python -m scripts.bench_sweep
 
-accuracy: install  ## Train the tuned recipes, and print their test results and times
+accuracy: $(VENV)/.installed-dev  ## Train the tuned recipes, and print their test results and times
 	$(BIN)/python -m scripts.accuracy
 
 clean:
@@ -51,7 +57,7 @@ $(VENV)/.installed: pyproject.toml constraints.txt | $(BIN)/pip
 	@touch $@
 
 $(VENV)/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
-	$(INSTALL) '.[dev,optuna,slurm,tensorboard,pykeen,torchkge]'
+	$(INSTALL) '.[dev,faiss,text,optuna,slurm,tensorboard,pykeen,torchkge]'
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-clusters: $(VENV)/.installed-dev

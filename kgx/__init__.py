@@ -7,7 +7,7 @@ from kgx.errors import DivergedError, KgxError, UserError
 from kgx.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from kgx.api import evaluate, load, report, resolve, sweep, train
+    from kgx.api import evaluate, export, load, predict, report, resolve, sweep, train
 
 __all__ = [
     "DivergedError",
@@ -15,7 +15,9 @@ __all__ = [
     "UserError",
     "__version__",
     "evaluate",
+    "export",
     "load",
+    "predict",
     "report",
     "resolve",
     "sweep",

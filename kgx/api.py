@@ -4,8 +4,9 @@ Each takes overrides as the command line does ("model.dim=200"), dictionaries of
 `train={"lr": 0.01}`). In `sweep`, a list or a range is the values to try.
 """
 
+import sys
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
@@ -13,10 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kgx.config.compose import compose
 from kgx.config.overrides import Choices, Settings, flatten, parse
 from kgx.config.schema import Config
-from kgx.data.sources import load_graph
+from kgx.data.sources import Sources
 from kgx.files import user_path
 from kgx.reports.terminal import showing_messages
 
@@ -26,9 +26,12 @@ if TYPE_CHECKING:
 
     from kgx.runs.stored import Run
     from kgx.sweeps.session import Sweep
-    from kgx.tasks.link_prediction import Evaluation
+    from kgx.tasks.base import Evaluation
 
 Override = str | Mapping[str, Any]
+
+_FRAME = "<pandas.DataFrame>"
+_LISTS = "evaluator.hits", "dataset.columns", "dataset.rescale", "train.teachers"  # in a sweep, one value and no axis
 
 
 def _plain(value: Any) -> Any:
@@ -36,7 +39,7 @@ def _plain(value: Any) -> Any:
         return value.tolist()
     if isinstance(value, list | tuple | range):
         return [_plain(item) for item in value]
-    return str(value.absolute()) if isinstance(value, Path) else value
+    return str(Path(value).absolute()) if isinstance(value, PathLike) else value
 
 
 def _settings(overrides: tuple[Override, ...], keywords: Settings, lists_are_axes: bool = False) -> Settings:
@@ -46,38 +49,49 @@ def _settings(overrides: tuple[Override, ...], keywords: Settings, lists_are_axe
             settings |= parse([given])
             continue
         for key, value in ((key, _plain(value)) for key, value in flatten(given).items()):
-            is_axis = lists_are_axes and isinstance(value, list) and key != "evaluator.hits"
+            is_axis = lists_are_axes and isinstance(value, list) and key not in _LISTS
             settings[key] = Choices(value) if is_axis else value
     return settings
 
 
+def _with_sources(settings: Settings) -> tuple[Settings, Sources]:
+    """The settings, in which a label stands for a DataFrame, and what reads their data."""
+    if not _is_frame(frame := settings.get("dataset")):
+        return settings, Sources()
+    return {"dataset.name": "dataframe"} | settings | {"dataset": _FRAME}, Sources({_FRAME: frame})
+
+
+def _is_frame(value: Any) -> bool:
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
 def resolve(*overrides: Override, **keywords: Any) -> Config:
     """The config that `train` would use, with a value for every `auto`."""
-    settings = _settings(overrides, keywords)
-    config = compose(settings)
-
-    from kgx.runs.request import prepare
-
+    settings, sources = _with_sources(_settings(overrides, keywords))
     with showing_messages():
-        return prepare(config, settings, load_graph(config.dataset)).config
+        config = sources.compose(settings)
+
+        from kgx.runs.request import prepare
+
+        return prepare(config, settings, sources.load(config.dataset)).config
 
 
 def train(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Run":
     """Train and evaluate one run, or continue it. A finished run is returned as it is."""
-    settings = _settings(overrides, keywords)
-    config = compose(settings)
+    settings, sources = _with_sources(_settings(overrides, keywords))
     with showing_messages(not quiet):
         started = time.perf_counter()
-        graph = load_graph(config.dataset)
+        config = sources.compose(settings)
+        data = sources.load(config.dataset)
         seconds = time.perf_counter() - started
 
         from kgx.reports.progress import showing_progress
         from kgx.runs import training
         from kgx.runs.request import prepare
 
-        request = prepare(config, {key: value for key, value in settings.items() if key != "out"}, graph)
+        request = prepare(config, {key: value for key, value in settings.items() if key != "out"}, data)
         with nullcontext() if quiet else showing_progress(config.train.metric) as observer:
-            return training.train(request, graph, load_seconds=seconds, observer=observer)
+            return training.train(request, data, load_seconds=seconds, observer=observer)
 
 
 def load(path: str | Path) -> "Run":
@@ -88,8 +102,26 @@ def load(path: str | Path) -> "Run":
 
 
 def evaluate(run: "Run | str | Path", *overrides: Override, **keywords: Any) -> "Evaluation":
-    """Rank a finished run's test split, or the one that `evaluator.split` names."""
-    return (load(run) if isinstance(run, str | Path) else run).evaluate(_settings(overrides, keywords))
+    """Evaluate a finished run on its test split, or on the one that `evaluator.split` names."""
+    return _opened(run).evaluate(_settings(overrides, keywords))
+
+
+def predict(run: "Run | str | Path", **question: Any) -> "pd.DataFrame":
+    """A run's answers, by name. The keywords are the options of `kgx predict`; a file may be a list or a DataFrame."""
+    from kgx.reports.answers import answers_table
+
+    return answers_table(_opened(run), **question).frame()
+
+
+def export(run: "Run | str | Path", to: str | Path, formats: Sequence[str] | None = None) -> list[Path]:
+    """Write a run's vectors with their names, or its links, to a folder. Returns the files."""
+    from kgx.reports.export import export_run
+
+    return export_run(_opened(run), user_path(to), formats)
+
+
+def _opened(run: "Run | str | Path") -> "Run":
+    return load(run) if isinstance(run, str | Path) else run
 
 
 def sweep(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Sweep":
@@ -97,7 +129,7 @@ def sweep(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Sweep"
     from kgx.sweeps.session import Sweep
 
     with showing_messages(not quiet):
-        return Sweep(_settings(overrides, keywords, lists_are_axes=True)).run(quiet)
+        return Sweep(*_with_sources(_settings(overrides, keywords, lists_are_axes=True))).run(quiet)
 
 
 def report(*paths: str | PathLike[str], to: str | Path | None = None) -> "pd.DataFrame":

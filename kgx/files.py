@@ -1,6 +1,7 @@
 """Paths as users type them, and files that are whole or absent."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +10,11 @@ from pathlib import Path
 def user_path(text: str | os.PathLike[str]) -> Path:
     """The path with `~` expanded. Unlike pathlib, this takes a `~name` that is no user's as it is."""
     return Path(os.path.expanduser(text))  # noqa: PTH111
+
+
+def slug(*words: str) -> str:
+    """A file name that needs no quoting."""
+    return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("._")[:40] for word in words)
 
 
 @contextmanager

@@ -8,14 +8,14 @@ import itertools
 import logging
 import time
 import warnings
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch.optim.optimizer import register_optimizer_step_post_hook
 
-from kgx.config.compose import compose
+from kgx.config.compose import compose, compose_dataset
 from kgx.data.graph import Graph
-from kgx.data.sources import load_graph
+from kgx.data.sources import load_data
 from scripts.measure import median_seconds
 
 BATCH, NEGATIVES, DIM, MARGIN = 512, 256, 500, 6.0
@@ -23,7 +23,7 @@ RANKED = 16  # facts that a peer ranks; kgx ranks the whole test set
 
 
 def wn18rr() -> Graph:
-    return load_graph(compose({"dataset": "wn18rr"}).dataset)
+    return cast(Graph, load_data(compose_dataset({"dataset": "wn18rr"})))
 
 
 class Kgx:
@@ -35,9 +35,10 @@ class Kgx:
         settings = {"model": model, "recipe": "plain", "model.dim": DIM, "train.margin": MARGIN}
         settings |= {"train.batch_size": BATCH, "train.negatives": NEGATIVES}
         self.task = LinkPrediction(prepare(compose(settings), settings, graph).config, graph, torch.device("cpu"))
+        self.trainer = self.task.trainer()
 
     def step_seconds(self, chunk: int) -> float:
-        return median_seconds(self.task.trainer().step)
+        return median_seconds(self.trainer.step)
 
     def query_seconds(self, chunk: int) -> float:
         return median_seconds(lambda: self.task.evaluate("test"), 0) / (2 * len(self.task.graph.splits["test"]))

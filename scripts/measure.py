@@ -18,10 +18,23 @@ class Measured(NamedTuple):
     peak_gb: float
 
 
-def command_seconds(*words: str) -> float:
+def _command(*words: str) -> tuple[float, float]:
     started = time.perf_counter()
     subprocess.run([*KGX, *words], check=True, stdout=subprocess.DEVNULL)
-    return time.perf_counter() - started
+    return time.perf_counter() - started, _peak_gb(resource.RUSAGE_CHILDREN)
+
+
+def command(*words: str) -> tuple[float, float]:
+    """The seconds and the peak GB of a whole command. It is started from a small process, whose peak it inherits."""
+    return alone(_command, *words).value
+
+
+def command_seconds(*words: str) -> float:
+    return _command(*words)[0]
+
+
+def _peak_gb(whose: int) -> float:
+    return resource.getrusage(whose).ru_maxrss / 1e9 * (1 if sys.platform == "darwin" else 1024)
 
 
 def median_seconds(action: Callable[[], object], budget: float = 4.0) -> float:
@@ -36,9 +49,7 @@ def median_seconds(action: Callable[[], object], budget: float = 4.0) -> float:
 
 
 def _with_peak(function: Callable[..., Any], *arguments: Any) -> Measured:
-    value = function(*arguments)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return Measured(value, peak / 1e9 * (1 if sys.platform == "darwin" else 1024))
+    return Measured(function(*arguments), _peak_gb(resource.RUSAGE_SELF))
 
 
 def alone(function: Callable[..., Any], *arguments: Any) -> Measured:

@@ -10,12 +10,16 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+import kgx
+from kgx import tasks
 from kgx.cli import main
-from kgx.config.compose import compose
+from kgx.config.compose import compose, options, tasks_of
+from kgx.config.overrides import parse
 from kgx.data.family import family_graph
 from kgx.data.graph import Graph
+from kgx.data.sources import Sources
+from kgx.runs import training
 from kgx.runs.request import prepare
-from kgx.tasks.link_prediction import LinkPrediction
 
 settings.register_profile(
     "quick",
@@ -115,11 +119,38 @@ def random_graph(seed, entities=23, relations=3, facts=(120, 20, 25)):
     return Graph([f"e{n:03}" for n in range(entities)], [f"r{n}" for n in range(relations)], splits)
 
 
+def models_for(task):
+    return [name for name in options("model") if task in tasks_of(name)]
+
+
 def make_task(graph=None, **overrides):
     """A task on a small graph. `train__lr` stands for `train.lr`."""
     graph = graph or family_graph(6, 0)
     values = {"model.dim": 12} | {key.replace("__", "."): value for key, value in overrides.items()}
-    return LinkPrediction(prepare(compose(values), values, graph).config, graph, torch.device("cpu"))
+    config = prepare(compose(values), values, graph).config
+    task = tasks.find(config.task)(config, graph, torch.device("cpu"))
+    task.trainer()  # draws the weights
+    return task
+
+
+def outcome(folder):
+    """All that a run has found, without its timings."""
+    run = kgx.load(folder)
+    history = run.history.drop(columns="seconds").to_csv()
+    return run.metrics | {"seconds": None}, history, (run.path / "weights.safetensors").read_bytes()
+
+
+def interrupt(step, *words):
+    def observer(progress):
+        if progress.step == step:
+            raise KeyboardInterrupt
+
+    settings = parse([*words, "train.checkpoint_seconds=0"])
+    sources = Sources()
+    config = sources.compose(settings)
+    data = sources.load(config.dataset)
+    with pytest.raises(KeyboardInterrupt):
+        training.train(prepare(config, settings, data), data, observer=observer)
 
 
 def write_folder(folder, graph=None, separator="\t"):

@@ -13,7 +13,7 @@ import pytest
 from conftest import write_folder
 
 from kgx.config.compose import compose, options
-from kgx.data.sources import load_graph
+from kgx.data.sources import load_data
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -108,6 +108,6 @@ def test_the_catalogue(cli):
 def test_real_benchmarks_have_their_published_sizes(name, sizes, unseen):
     if not Path(os.environ.get("KGX_DATA", "-"), name).is_dir():
         pytest.skip(f"{name} is not under KGX_DATA")
-    graph = load_graph(compose({"dataset": name}).dataset)
+    graph = load_data(compose({"dataset": name}).dataset)
     assert (len(graph.entities), len(graph.relations), len(graph.splits["train"])) == sizes
     assert graph.unseen("test") == unseen

@@ -1,17 +1,22 @@
 import subprocess
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
+import kgx.conf
+import numpy as np
 import pytest
 import yaml
-from conftest import TINY, random_graph, write_folder
+from conftest import TINY, models_for, random_graph, write_folder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgx.config.compose import compose, options
+from kgx.config.compose import compose, compose_dataset, options
 from kgx.config.overrides import Choices, Interval, parse, spell
+from kgx.data.sources import load_data
 from kgx.runs.request import prepare
+from scripts.generated import planted_pair, write_openea
 
 
 @pytest.mark.parametrize(
@@ -89,16 +94,28 @@ def test_names_match_in_any_case():
 
 @pytest.mark.parametrize("recipe", options("recipe"))
 def test_every_shipped_combination_is_valid(recipe):
-    for dataset, model in product(options("dataset"), options("model")):
-        config = prepare(compose({"dataset": dataset, "model": model, "recipe": recipe}), {}, random_graph(0)).config
-        assert (config.dataset.name, config.model.name, config.recipe) == (dataset, model, recipe)
-        assert "auto" not in (config.model.dim, *config.train.model_dump().values())
+    graph = random_graph(0)
+    samples = {
+        "link_prediction": graph,
+        "confidence": replace(
+            graph,
+            splits=(splits := graph.splits | {"soft": graph.splits["test"]}),
+            values={split: np.ones(len(rows)) for split, rows in splits.items()},
+        ),
+        "alignment": load_data(compose_dataset({"dataset": write_openea(Path("pair"), planted_pair(20))})),
+    }
+    for dataset in options("dataset"):
+        for model in models_for(task := compose_dataset({"dataset": dataset}).task):
+            config = prepare(compose({"dataset": dataset, "model": model, "recipe": recipe}), {}, samples[task]).config
+            assert (config.dataset.name, config.model.name, config.recipe) == (dataset, model, recipe)
+            assert "auto" not in config.train.model_dump().values()
 
 
-@pytest.mark.parametrize("recipe", options("recipe"))
-def test_every_recipe_file_can_be_reached(recipe):
-    names = {*options("model"), *options("dataset"), *map("-".join, product(options("model"), options("dataset")))}
-    assert options(f"recipe/{recipe}") and set(options(f"recipe/{recipe}")) <= names
+def test_every_recipe_file_can_be_reached():
+    for file in Path(kgx.conf.__file__).parent.glob("recipe/*/**/*.yaml"):
+        models, datasets = models_for(file.parent.name), options("dataset")
+        assert file.stem in {"default", *models, *datasets, *map("-".join, product(models, datasets))}
+        assert file.parent.parent.name in options("recipe") and models
 
 
 def test_the_paper_recipe_is_the_published_one_and_overrides_win():
@@ -108,7 +125,7 @@ def test_the_paper_recipe_is_the_published_one_and_overrides_win():
     assert (train.lr, train.temperature, train.optimizer, train.margin) == (5e-5, 0.5, "torch.optim.Adam", 7)
 
 
-@pytest.mark.parametrize(("model", "dataset"), list(product(options("model"), ["wn18rr", "fb15k"])))
+@pytest.mark.parametrize(("model", "dataset"), list(product(models_for("link_prediction"), ["wn18rr", "fb15k"])))
 def test_the_plain_recipe_has_no_extras(model, dataset):
     config = compose({"dataset": dataset, "model": model, "recipe": "plain"})
     train = config.train

@@ -8,17 +8,28 @@ from conftest import write_folder
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kgx.config.dataset import DatasetConfig
 from kgx.data.family import family_graph
-from kgx.data.readers import read_facts, read_folder
+from kgx.data.readers import read_graph
+from kgx.data.tables import FACTS as SHAPE
+from kgx.data.tables import read_records
 from kgx.errors import UserError
 
 FACTS = [("007", "is", "7"), ("NA", "is not", "null"), ("北京", "in", "São Paulo"), ("nan", "is", "None")]
 CLEAN = "".join("\t".join(fact) + "\n" for fact in FACTS)
 
 
+def read_facts(file, encoding="utf-8", columns=None):
+    return [record[:3] for record in read_records(file, SHAPE, encoding, columns)]
+
+
+def read_folder(folder, **settings):
+    return read_graph(folder, DatasetConfig(name="mine", **settings))
+
+
 def read(tmp_path, text, encoding="utf-8"):
     (tmp_path / "facts.txt").write_bytes(text.encode(encoding))
-    return list(read_facts(tmp_path / "facts.txt"))
+    return read_facts(tmp_path / "facts.txt")
 
 
 @pytest.mark.parametrize(
@@ -106,13 +117,9 @@ def test_a_folder_gives_its_graph_whatever_its_files_are_called(tmp_path):
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [
-        (lambda folder: (folder / "valid.txt").unlink(), "no valid file"),
+        (lambda folder: (folder / "train.txt").unlink(), "no train file"),
         (lambda folder: (folder / "test.txt").write_text("\n"), "test.txt holds no facts"),
         (lambda folder: (folder / "train.csv").write_text("a,b,c"), "both train.csv and train.txt"),
-        (
-            lambda folder: [f.write_text("drug\teffect\tdisease\n" + f.read_text()) for f in folder.iterdir()],
-            "a header",
-        ),
     ],
 )
 def test_an_ambiguous_or_incomplete_folder_is_refused(tmp_path, spoil, message):

@@ -3,14 +3,15 @@
 import numpy as np
 import pytest
 import torch
-from conftest import make_task, random_graph
+from conftest import make_task, models_for, random_graph
 
 import kgx
 from kgx import models
+from kgx.alignment import models as aligners
 from kgx.config.compose import options
 from kgx.kernels.queries import Queries
 
-each_model = pytest.mark.parametrize("name", models.names())
+each_model = pytest.mark.parametrize("name", models_for("link_prediction"))
 
 
 def as_complex(rows):
@@ -44,7 +45,7 @@ def scrambled(name, **overrides):
 
 
 def test_every_model_has_a_config():
-    assert models.names() == options("model")
+    assert sorted(models.names() + models.names(aligners)) == options("model")
 
 
 @pytest.mark.parametrize("name", FORMULAS)

@@ -6,37 +6,14 @@ import time
 from pathlib import Path
 
 import pytest
-from conftest import TINY, wait_for, write_folder
+from conftest import TINY, interrupt, outcome, wait_for, write_folder
 from filelock import FileLock
 
 import kgx
-from kgx.config.compose import compose
-from kgx.config.overrides import parse
-from kgx.data.sources import load_graph
-from kgx.runs import training
-from kgx.runs.request import prepare
 
 
 def snapshot(folder):
     return {path.name: path.read_bytes() for path in Path(folder).iterdir() if path.is_file()}
-
-
-def outcome(folder):
-    """All that a run has found, without its timings."""
-    run = kgx.load(folder)
-    history = run.history.drop(columns="seconds").to_csv()
-    return run.metrics | {"seconds": None}, history, (run.path / "weights.safetensors").read_bytes()
-
-
-def interrupt(step, *words):
-    def observer(progress):
-        if progress.step == step:
-            raise KeyboardInterrupt
-
-    settings = parse([*words, "train.checkpoint_seconds=0"])
-    graph = load_graph(compose(settings).dataset)
-    with pytest.raises(KeyboardInterrupt):
-        training.train(prepare(compose(settings), settings, graph), graph, observer=observer)
 
 
 def test_a_run_folder(cli):
@@ -44,7 +21,7 @@ def test_a_run_folder(cli):
     metrics = json.loads(Path("run/metrics.json").read_text())
     assert result.status == 0 and "family (synthetic)" in result.out and f"{metrics['test']['mrr']:.4f}" in result.out
     assert "Training" in result.err and "Training" not in result.out
-    assert set(snapshot("run")) - {".lock"} == {
+    assert set(snapshot("run")) - {".lock", ".kgx-run"} == {
         "config.yaml", "overrides.json", "vocabulary.json", "splits.safetensors", "weights.safetensors", "history.csv",
         "run.log", "metrics.json",
     }  # fmt: skip

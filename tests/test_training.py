@@ -100,7 +100,14 @@ def test_resampled_gradients_are_sparse_and_unbiased():
 @given(seeds, st.integers(1, 150))
 def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
     triples = random_graph(seed).splits["train"]
-    batches = Batches(torch.from_numpy(triples), 3, size, bernoulli=bernoulli, frequency_weights=True, seed=seed)
+    batches = Batches(
+        torch.from_numpy(triples),
+        3,
+        size,
+        sampler="bernoulli" if bernoulli else "uniform",
+        frequency_weights=True,
+        seed=seed,
+    )
     seen = []
     for step in range(batches.per_epoch, 2 * batches.per_epoch):
         (anchors, relations, answers, tails), weights = batches.at(step)
@@ -112,13 +119,13 @@ def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
 
 def test_bernoulli_corrupts_the_head_of_a_one_to_many_relation_more_often():
     triples = torch.tensor([[head, 0, 1000 + 4 * head + n] for head in range(1000) for n in range(4)])
-    batch = Batches(triples, 1, 4000, bernoulli=True, frequency_weights=False, seed=0).at(0)
+    batch = Batches(triples, 1, 4000, sampler="bernoulli", frequency_weights=False, seed=0).at(0)
     assert 1 - batch.queries.tails / 4000 == pytest.approx(4 / 5, abs=0.02)
 
 
 def test_frequency_weights_are_rotates():
     triples = torch.tensor([[0, 0, 1], [0, 0, 2], [3, 0, 4]])
-    batch = Batches(triples, 1, 3, bernoulli=False, frequency_weights=True, seed=0).at(0)
+    batch = Batches(triples, 1, 3, sampler="uniform", frequency_weights=True, seed=0).at(0)
     expected = np.array([5 + 4, 5 + 4, 4 + 4]) ** -0.5
     np.testing.assert_allclose(batch.weights.sort().values, expected / expected.sum(), rtol=1e-6)
 

@@ -1,6 +1,7 @@
 # kgx train dataset=fb15k
 # Freebase subset (Bordes et al., 2013); inverse relations leak test facts.
 name: fb15k
+task: link_prediction
 download:
   url: https://ndownloader.figshare.com/files/66192239
   archive: true

@@ -1,6 +1,7 @@
 # kgx train dataset=wn18
 # WordNet subset (Bordes et al., 2013); inverse relations leak test facts.
 name: wn18
+task: link_prediction
 download:
   url: https://raw.githubusercontent.com/DeepGraphLearning/KnowledgeGraphEmbedding/2e440e0f9c687314d5ff67ead68ce985dc446e3a/data/wn18
   files:

@@ -1,6 +1,7 @@
 # kgx train dataset=wn18rr
 # WN18 without inverse relations (Dettmers et al., 2018).
 name: wn18rr
+task: link_prediction
 download:
   url: https://raw.githubusercontent.com/DeepGraphLearning/KnowledgeGraphEmbedding/2e440e0f9c687314d5ff67ead68ce985dc446e3a/data/wn18rr
   files:

@@ -3,5 +3,3 @@
 # DistMult over the complex numbers (Trouillon et al., 2016).
 model:
   name: complex
-  dim: auto
-  reciprocal: false

@@ -3,5 +3,3 @@
 # A diagonal bilinear form (Yang et al., 2015).
 model:
   name: distmult
-  dim: auto
-  reciprocal: false

@@ -3,5 +3,3 @@
 # Translation in mirror space (Ge, Fan and Yu).
 model:
   name: mtranse
-  dim: auto
-  reciprocal: false

@@ -3,5 +3,3 @@
 # RotatE with phases alone (Sun et al., 2019).
 model:
   name: protate
-  dim: auto
-  reciprocal: false

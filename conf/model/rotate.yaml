@@ -3,5 +3,3 @@
 # Rotation of complex coordinates (Sun et al., 2019).
 model:
   name: rotate
-  dim: auto
-  reciprocal: false

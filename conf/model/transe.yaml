@@ -3,5 +3,3 @@
 # Translation, under the L1 distance (Bordes et al., 2013).
 model:
   name: transe
-  dim: auto
-  reciprocal: false

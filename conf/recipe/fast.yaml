@@ -2,13 +2,3 @@
 # kgx train recipe=fast
 # Tuned on validation. A pair with no file of its own gets settings that follow from the graph.
 recipe: fast
-train:
-  margin: 8.0
-  frequency_weights: true
-  shared_negatives: auto
-  backward_negatives: auto
-  self_negatives: 0.15
-  optimizer: row_rmsprop
-  relative_lr: 0.06
-  schedule: linear
-  decay_start: 0.3

@@ -15,6 +15,8 @@ from kgx.version import VERSION
 _VERBS = {
     "train": ("train", "train a model, evaluate it, and print its results"),
     "eval": ("evaluate", "evaluate a finished run again"),
+    "predict": ("predict", "ask a finished run for missing facts, scores or links"),
+    "export": ("export", "write a run's vectors or links, with their names"),
     "sweep": ("sweep", "train a grid of settings, and rank them on validation"),
     "report": ("report", "turn runs or sweeps into tables and a web page"),
     "list": ("listing", "show the datasets, models, recipes and grids"),
@@ -24,12 +26,13 @@ _HELP = f"""usage: kgx VERB [key=value ...]
 
 A fast experiment runner for knowledge-graph embeddings.
 
-{chr(10).join(f"  {verb:8}{summary}" for verb, (_, summary) in _VERBS.items())}
+{chr(10).join(f"  {verb:9}{summary}" for verb, (_, summary) in _VERBS.items())}
 
 examples:
   kgx train
   kgx train dataset=wn18rr model=mtranse out=runs/mine
   kgx eval runs/mine evaluator.split=valid
+  kgx predict runs/mine --head aspirin --relation treats
   kgx sweep dataset=umls model.dim=64,128 train.margin=6,9 train.temperature=0.5,1
 
 `kgx VERB --help` says more, and `kgx train --show` prints every setting."""

@@ -12,14 +12,14 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kgx.config.compose import choose, compose
+    from kgx.config.compose import choose, compose_dataset
     from kgx.config.overrides import parse
-    from kgx.data.sources import folder_of
+    from kgx.data.sources import place_of
     from kgx.reports.terminal import showing_messages
 
     settings = parse(word for word in arguments.words if "=" in word)
     names = [word for word in arguments.words if "=" not in word] or [settings.get("dataset", "")]
-    datasets = [compose(settings | {"dataset": choose("dataset", name)}).dataset for name in names]
+    datasets = [compose_dataset(settings | {"dataset": choose("dataset", name)}) for name in names]
     with showing_messages():
         for dataset in datasets:
-            print(folder_of(dataset).absolute())
+            print(place_of(dataset).absolute())

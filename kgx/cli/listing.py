@@ -6,6 +6,7 @@ from kgx.cli.options import add_format
 
 _KINDS = {
     "datasets": "dataset",
+    "tasks": "task",
     "models": "model",
     "evaluators": "evaluator",
     "recipes": "recipe",
@@ -35,18 +36,17 @@ def run(arguments: Namespace) -> None:
 
 
 def _notes(group: str, name: str) -> str:
-    from kgx.config.compose import compose, options
+    from kgx.config.compose import compose_dataset, options, tasks_of
     from kgx.data.catalogue import locate
 
     if group == "dataset":
-        return (
-            "generated"
-            if compose({"dataset": name}).dataset.synthetic
-            else "on disk"
-            if locate(name)
-            else "to download"
+        dataset = compose_dataset({"dataset": name})
+        state = (
+            "generated" if dataset.synthetic else "on disk" if locate(dataset.folder or name, name) else "to download"
         )
+        return f"{str(dataset.task).replace('_', ' ')}; {state}"
     if group == "model":
-        tuned = [pair.removeprefix(f"{name}-") for pair in options("recipe/fast") if pair.startswith(f"{name}-")]
-        return f"tuned for {', '.join(tuned)}" if tuned else ""
+        pairs = [pair for task in tasks_of(name) for pair in options(f"recipe/fast/{task}")]
+        tuned = [pair.removeprefix(f"{name}-") for pair in pairs if pair.startswith(f"{name}-")]
+        return ", ".join(tasks_of(name)).replace("_", " ") + (f"; tuned for {', '.join(tuned)}" if tuned else "")
     return ""

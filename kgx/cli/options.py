@@ -8,7 +8,7 @@ def add_overrides(parser: ArgumentParser, example: str) -> None:
 
 
 def add_format(parser: ArgumentParser) -> None:
-    choices = ["table", "csv", "json", "markdown", "latex"]
+    choices = ["table", "csv", "tsv", "json", "markdown", "latex"]
     parser.add_argument("--format", choices=choices, default="table", type=str.lower, help="of what is printed")
 
 

@@ -1,7 +1,7 @@
 """Train a model, evaluate it, and print its results.
 
   kgx train dataset=wn18rr model=mtranse
-  kgx train dataset=./my/folder model=rotate model.dim=128 out=runs/mine
+  kgx train dataset=./my/facts.csv model=rotate model.dim=128 out=runs/mine
 
 Repeating the command continues an interrupted run. A finished run is never overwritten.
 """
@@ -30,7 +30,10 @@ def run(arguments: Namespace) -> None:
     from kgx.reports.tables import splits_table
     from kgx.reports.terminal import say, show
 
-    show(splits_table(trained, {"valid": trained.valid, "test": trained.test}), arguments.format)
+    show(
+        splits_table(trained, {"valid": trained.valid, "test": trained.test}, trained.metrics["baselines"]),
+        arguments.format,
+    )
     if not arguments.quiet:
         steps, seconds = trained.metrics["steps"], trained.metrics["seconds"]["train"]
         say(f"{steps:,} steps in {seconds:.1f} s. The run is in {trained.path}")

@@ -3,9 +3,10 @@
 import copy
 import functools
 import re
+from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import yaml
 from hydra import compose as hydra_compose
@@ -14,14 +15,16 @@ from hydra.core.global_hydra import GlobalHydra
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from kgx.config.dataset import DatasetConfig
 from kgx.config.overrides import Choices, Interval, Settings, flatten
-from kgx.config.schema import Config, validate
+from kgx.config.schema import Config, validate_config
+from kgx.config.validation import validate
 from kgx.errors import UserError, suggest
 from kgx.files import user_path
 
-GROUPS = ("dataset", "model", "evaluator", "recipe")
+GROUPS = ("dataset", "task", "model", "evaluator", "recipe")
 SWEEP_GROUPS = ("launcher", "search", "grid")
-_OWN_DATA = "_folder"
+_DEFAULT_DATASET, _OWN_DATA = "family", "_own"
 
 
 @functools.cache
@@ -47,15 +50,17 @@ def _match(group: str, name: object) -> str | None:
     def letters(text: object) -> str:
         return re.sub(r"[-_ ]", "", str(text).lower())
 
-    return next((option for option in options(group) if letters(option) == letters(name)), None)
+    return next((known for known in options(group) if letters(known) == letters(name)), None)
 
 
 def choose(group: str, name: object) -> str:
     """The option of that name, in any letter case and with or without its hyphens."""
-    if option := _match(group, name):
-        return option
+    if known := _match(group, name):
+        return known
     advice = suggest(str(name), options(group))
-    raise UserError(f"Unknown {group} {name!r}. {advice}{' Or give the path of a folder.' * (group == 'dataset')}")
+    raise UserError(
+        f"Unknown {group} {name!r}. {advice}{' Or give the path of a file or a folder.' * (group == 'dataset')}"
+    )
 
 
 @functools.cache
@@ -71,14 +76,22 @@ def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
 
 
 @functools.cache
-def _defaults(choices: tuple[str, ...]) -> dict[str, Any]:
-    """The chosen files, then what the recipe has for the dataset, for the model and for the pair."""
-    tree = merge_files("config", choices)
-    dataset, model, folder = tree["dataset"]["name"], tree["model"]["name"], f"recipe/{tree['recipe']}"
-    for name in dataset, model, f"{model}-{dataset}":
-        if name in options(folder):
-            tree = override(tree, _plain(OmegaConf.create(read_option(folder, name))))
-    return tree
+def option(group: str, name: str) -> dict[str, Any]:
+    """The values in one file of the config tree. They are shared, so do not change them."""
+    return _plain(OmegaConf.create(read_option(group, name)))
+
+
+@functools.cache
+def _defaults(**names: str) -> dict[str, Any]:
+    """The chosen files, then what the recipe has for the task, the dataset, the model and the pair."""
+    tree = merge_files("config", tuple(f"{group}={name}" for group, name in names.items()))
+    dataset, model = names["dataset"], names["model"]
+    for task in filter(None, [tree["about"].get("extends"), names["task"]]):
+        folder = f"recipe/{names['recipe']}/{task}"
+        for name in "default", dataset, model, f"{model}-{dataset}":
+            if name in options(folder):
+                tree = override(tree, option(folder, name))
+    return {key: value for key, value in tree.items() if key != "about"}
 
 
 def refuse_choices(settings: Settings) -> None:
@@ -95,30 +108,72 @@ def by_group(settings: Settings) -> Settings:
     return {groups.get(key, key): value for key, value in flat.items()}
 
 
-def compose(settings: Settings) -> Config:
-    """The config that these settings ask for."""
+class Purpose(NamedTuple):
+    """What a dataset is for."""
+
+    task: str
+    evaluator: str | None = None  # if not the task's own
+
+
+def compose(
+    settings: Settings, inspect: Callable[[DatasetConfig], Purpose] = lambda _: Purpose("link_prediction")
+) -> Config:
+    """The config that these settings ask for. `inspect` is asked about a dataset that does not name its task."""
     values = by_group(settings)
     refuse_choices(values)
     for key in values:
         if key.partition(".")[0] in SWEEP_GROUPS:
             raise UserError(f"{key} is a setting of `kgx sweep`, not of a single run.")
-    names = {group: values.pop(group, None) for group in GROUPS}
-    dataset = names["dataset"] if names["dataset"] is not None else values.get("dataset.path")
-    choices = []
-    if dataset is not None and (names["dataset"] is None or _is_path(dataset)):
-        folder = user_path(dataset)
-        values = {"dataset.path": str(dataset), "dataset.name": folder.resolve().name or "graph"} | values
-        names["dataset"] = None
-        choices.append(f"dataset={_OWN_DATA}")
-    choices += [f"{group}={choose(group, name)}" for group, name in names.items() if name is not None]
-    paths = {
-        key: str(values.pop(key)) for key in ("out", "dataset.path", "dataset.name") if values.get(key) is not None
-    }
+    names = {group: choose(group, name) for group in GROUPS[1:] if (name := values.pop(group, None)) is not None}
+    names["dataset"], dataset = _dataset(values)
+    values = {key: value for key, value in values.items() if key.partition(".")[0] != "dataset"}
+    out = values.pop("out", None)
+    tree = _defaults(**_completed(names, Purpose(dataset.task) if dataset.task else inspect(dataset), dataset.name))
     # A length given on its own replaces the recipe's, whichever of the two keys that used.
-    if values.get("train.max_steps") or values.get("train.epochs", "auto") != "auto":
+    if "max_steps" in tree["train"] and (values.get("train.max_steps") or values.get("train.epochs", "auto") != "auto"):
         values = {"train.epochs": "auto", "train.max_steps": None} | values
-    tree = _interpolate(override(_defaults(tuple(choices)), values))
-    return validate(Config, override(tree, paths))  # last, since a path may hold ${
+    tree = _interpolate(override(tree, values))
+    # These come last, since a path may hold ${
+    config = validate_config(tree | {"dataset": dataset.model_dump(), "out": None if out is None else str(out)})
+    metric = config.evaluator.default_metric if config.train.metric == "auto" else config.train.metric
+    return config.with_values(train={"metric": metric})
+
+
+def compose_dataset(settings: Settings) -> DatasetConfig:
+    return _dataset(by_group(settings))[1]
+
+
+def _dataset(values: Settings) -> tuple[str, DatasetConfig]:
+    """The dataset's file in the config tree, and its settings."""
+    given = {key.removeprefix("dataset."): value for key, value in values.items() if key.startswith("dataset.")}
+    given |= {key: str(given[key]) for key in ("path", "name") if given.get(key) is not None}
+    if "download.url" in given:  # a mirror has all the files
+        given = {"download.elsewhere": {}} | given
+    named = values.get("dataset")
+    path = given.get("path") if named is None else named if _is_path(named) else None
+    if path is None:
+        file = choose("dataset", _DEFAULT_DATASET if named is None else named)
+    else:
+        place = user_path(path).resolve()
+        label = place.name.partition(".")[0] if place.is_file() else place.name
+        file, given = _OWN_DATA, {"path": str(path), "name": label or "graph"} | given
+    return file, validate(DatasetConfig, override(option("dataset", file), given), "dataset.")
+
+
+def _completed(names: dict[str, str], purpose: Purpose, dataset: str) -> dict[str, str]:
+    """A choice for every group. The data decides the task, and the task the model and the evaluator."""
+    task = names.get("task", purpose.task)
+    about = option("task", task)["about"]
+    model = names.get("model", about["model"])
+    if task not in tasks_of(model):
+        fitting = ", ".join(name for name in options("model") if task in tasks_of(name))
+        raise UserError(f"model={model} does not do the {task} task, which {dataset} is for. Choose from: {fitting}.")
+    evaluator = (purpose.evaluator if task == purpose.task else None) or about["evaluator"]
+    return {"task": task, "model": model, "evaluator": evaluator, "recipe": "fast"} | names
+
+
+def tasks_of(model: str) -> list[str]:
+    return option("model", model).get("about", {}).get("tasks", ["link_prediction", "confidence"])
 
 
 def _is_path(dataset: Any) -> bool:
@@ -154,7 +209,7 @@ def _plain(node: Any, resolve: bool = False) -> dict[str, Any]:
 
 
 def _put(tree: dict[str, Any], key: str, value: Any) -> None:
-    *sections, name = key.split(".", 3) if key.startswith("dataset.download.files.") else key.split(".")
+    *sections, name = key.split(".", 2) if re.match(r"download\.(files|elsewhere)\.", key) else key.split(".")
     for section in sections:
         if not isinstance(tree.get(section), dict):
             tree[section] = {}
@@ -163,9 +218,9 @@ def _put(tree: dict[str, Any], key: str, value: Any) -> None:
 
 
 def to_yaml(config: Config) -> str:
-    return yaml.safe_dump(config.model_dump(), sort_keys=False, allow_unicode=True)
+    return yaml.safe_dump(config.model_dump(mode="json"), sort_keys=False, allow_unicode=True)
 
 
 def from_yaml(text: str) -> Config:
     """A stored config, read as plain data: nothing in it is interpolated, imported or run."""
-    return validate(Config, yaml.safe_load(text))
+    return validate_config(yaml.safe_load(text))

@@ -10,7 +10,7 @@ from yaml import YAMLError
 
 from kgx.config.compose import SWEEP_GROUPS, by_group, choose, merge_files, override, read_option, refuse_choices
 from kgx.config.overrides import MOST_TRIALS, Choices, Settings
-from kgx.config.schema import Auto, Schema, validate
+from kgx.config.validation import Auto, Schema, validate
 from kgx.errors import UserError
 from kgx.files import user_path
 

@@ -1,50 +1,60 @@
 """A knowledge graph with its splits."""
 
-import hashlib
-import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 import numpy as np
 
+from kgx.data.dataset import Arrays, Dataset, Numbering, section, within
+
 SPLITS = ("train", "valid", "test")
+SOFT = "soft"
 Fact = tuple[str, str, str]
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class Graph(Dataset):
     """Names are strings, and an id is a name's place in its sorted list."""
 
     entities: list[str]
     relations: list[str]
-    splits: dict[str, np.ndarray]  # each [n, 3] int64: head, relation, tail
+    splits: Arrays  # each [n, 3] int64: head, relation, tail. Beside `SPLITS` there may be `SOFT`, which rules derived.
+    values: Arrays = field(default_factory=dict)  # each split's [n] float32 confidences, if the facts have any
+    negatives: Arrays = field(default_factory=dict)  # the [n, 3] false triples that come with a held-out split
 
     @classmethod
-    def from_facts(cls, facts: Mapping[str, Iterable[Fact]]) -> "Graph":
-        entities, relations = _Numbering(), _Numbering()
-        splits: dict[str, np.ndarray] = {
+    def from_facts(cls, facts: Mapping[str, Iterable[Fact]]) -> Self:
+        entities, relations = Numbering(), Numbering()
+        splits: Arrays = {
             split: np.fromiter(((entities[h], relations[r], entities[t]) for h, r, t in rows), np.dtype((np.int64, 3)))
             for split, rows in facts.items()
         }
-        entity_names, entity_ids = entities.in_order()
-        relation_names, relation_ids = relations.in_order()
-        for triples in splits.values():
-            triples[:, ::2], triples[:, 1] = entity_ids[triples[:, ::2]], relation_ids[triples[:, 1]]
-        return cls(entity_names, relation_names, splits)
+        return cls(list(entities), list(relations), splits).in_order()
+
+    def in_order(self) -> Self:
+        """The graph with its names sorted, less those that no triple uses. Its arrays are renumbered in place."""
+        tables = [*self.splits.values(), *self.negatives.values()]
+        names = []
+        for old, columns in (self.entities, slice(0, 3, 2)), (self.relations, slice(1, 2)):
+            used, ids = np.zeros(len(old), bool), np.zeros(len(old), np.int64)
+            for triples in tables:
+                used[triples[:, columns]] = True
+            order = sorted(np.flatnonzero(used).tolist(), key=old.__getitem__)
+            ids[order] = np.arange(len(order))
+            for triples in tables:
+                triples[:, columns] = ids[triples[:, columns]]
+            names.append([old[n] for n in order])
+        return type(self)(names[0], names[1], self.splits, self.values, self.negatives)
 
     @property
     def triples(self) -> np.ndarray:
         """The facts of all splits."""
         return np.concatenate([self.splits[split] for split in SPLITS])
 
-    @cached_property
-    def digest(self) -> str:
-        """A hash of the names and the facts, whatever the layout of the files they came from."""
-        sizes = [len(self.splits[split]) for split in SPLITS]
-        digest = hashlib.sha256(json.dumps([self.entities, self.relations, sizes]).encode())
-        digest.update(self.triples.astype("<i8", copy=False).data)
-        return digest.hexdigest()
+    def codes(self, triples: np.ndarray) -> np.ndarray:
+        """A number for each triple, in the order of head, relation and tail."""
+        return np.ravel_multi_index(tuple(triples.T), (len(self.entities), len(self.relations), len(self.entities)))
 
     def unseen(self, split: str) -> int:
         """How many of the split's facts have an entity that no training fact has."""
@@ -52,13 +62,20 @@ class Graph:
         trained[self.splits["train"][:, ::2]] = True
         return int((~trained[self.splits[split][:, ::2]]).any(1).sum())
 
+    def in_train(self, triples: np.ndarray) -> np.ndarray:
+        return np.isin(self.codes(triples), self.codes(self.splits["train"]))
 
-class _Numbering(dict[str, int]):
-    def __missing__(self, name: str) -> int:
-        number = self[name] = len(self)
-        return number
+    def pack(self) -> tuple[dict[str, Any], Arrays]:
+        arrays = self.splits | {f"values.{split}": values for split, values in self.values.items()}
+        arrays |= {f"negatives.{split}": triples for split, triples in self.negatives.items()}
+        return {"entities": self.entities, "relations": self.relations}, arrays
 
-    def in_order(self) -> tuple[list[str], np.ndarray]:
-        """The sorted names, and the place among them of each number given out."""
-        names = sorted(self)
-        return names, np.argsort([self[name] for name in names])
+    @classmethod
+    def unpack(cls, names: dict[str, Any], arrays: Arrays) -> Self:
+        splits = {split: arrays[split] for split in SPLITS} | ({SOFT: arrays[SOFT]} if SOFT in arrays else {})
+        values, negatives = section(arrays, "values"), section(arrays, "negatives")
+        for triples in (*splits.values(), *negatives.values()):
+            within(triples, names["entities"], names["relations"], names["entities"])
+        if values and any(values[split].shape != triples.shape[:1] for split, triples in splits.items()):
+            raise ValueError("the facts and their confidences differ in number")
+        return cls(names["entities"], names["relations"], splits, values, negatives)

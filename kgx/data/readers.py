@@ -1,131 +1,150 @@
-"""Reading facts from text files, as benchmarks ship them and as people save them."""
+"""A graph from one table of facts, or from a folder of splits as benchmarks ship them."""
 
-import csv
-import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+import logging
+import math
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from kgx.data.graph import Fact, Graph
+import numpy as np
+
+from kgx.config.dataset import DatasetConfig
+from kgx.data.dataset import Arrays, Numbering
+from kgx.data.folders import data_files, find_file
+from kgx.data.graph import SOFT, SPLITS, Graph
+from kgx.data.splitting import hold_out
+from kgx.data.tables import FACTS, Source, read_records, read_rows
 from kgx.errors import UserError
 
+log = logging.getLogger(__name__)
+
+Record = tuple[str, str, str, float]
+
 _STEMS = {"train": ("train", "training"), "valid": ("valid", "val", "dev", "validation"), "test": ("test", "testing")}
-_SUFFIXES = ("", ".txt", ".tsv", ".csv")
-_SEPARATORS = "\t;,| "
-_TOP = 50  # lines that decide the separator, and among which a header may stand
-_PLAINLY_A_HEADING = ("relation", "predicate")
-_COLUMN_NAMES = (
-    {"head", "subject", "source", "from", "h", "s", "src", "subj", "lhs", "entity1", "node1"},
-    {"relation", "predicate", "property", "relationship", "edge", "type", "label", "r", "p", "rel", "pred"},
-    {"tail", "object", "target", "to", "t", "o", "dst", "obj", "rhs", "entity2", "node2"},
-)
+_FEWEST_UNDER_A_HEADER = 10
 
 
-class _Layout(NamedTuple):
-    separator: str
-    skipped: int = 0  # lines up to and including the header
-    header: list[str] | None = None
-    columns: tuple[int, ...] = (0, 1, 2)
+def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
+    """Splits that the source lacks are held out of its training facts."""
+    folder = source if isinstance(source, Path) and source.is_dir() else None
+    sources: dict[str, Source] = dict(_files(folder)) if folder else {"train": source}
+    entities, relations = Numbering(), Numbering()
+    tables: Arrays = {}
+    for part, file in sources.items():
+        rows = ((entities[h], relations[r], entities[t], value) for h, r, t, value in _records(file, dataset))
+        tables[part] = np.fromiter(rows, np.dtype((np.float64, 4)))
+        if len(tables[part]) == 0 and part != SOFT:
+            raise UserError(f"{_name(file)} holds no facts. Each row should be a head, a relation and a tail.")
+    names = list(entities), list(relations)
+    if folder:
+        names = _named(names[0], folder, "entity", dataset), _named(names[1], folder, "relation", dataset)
+    graph = _assembled(_without_header(tables, *names), *names, sources).in_order()
+    share = None if dataset.holdout == "auto" else dataset.holdout
+    return hold_out(_rescaled(graph, dataset), share, dataset.split_seed, _name(source))
 
 
-def read_folder(folder: Path, encoding: str = "utf-8") -> Graph:
-    """The graph in a folder of train, valid and test files."""
-    files = {split: _find(folder, split) for split in _STEMS}
-    graph = Graph.from_facts({split: read_facts(file, encoding) for split, file in files.items()})
-    for split, file in files.items():
-        if len(graph.splits[split]) == 0:
-            raise UserError(f"{file} holds no facts. Each line should be a head, a relation and a tail.")
-    first = graph.splits["train"][0]
-    if all((triples[0] == first).all() for triples in graph.splits.values()) and len(graph.splits["train"]) > 1:
-        names = graph.entities[first[0]], graph.relations[first[1]], graph.entities[first[2]]
-        if (graph.splits["train"][1:, 1] != first[1]).all():
-            raise UserError(
-                f"Every file in {folder} starts with {', '.join(names)}, which looks like a header. "
-                "Remove it, or name the columns head, relation and tail."
-            )
+def _name(source: Source) -> str:
+    return str(source) if isinstance(source, Path) else "The DataFrame"
+
+
+def _files(folder: Path) -> dict[str, Path]:
+    """The file of each part that the folder has. A part such as `test_negatives` belongs to its split."""
+    found = {SOFT: find_file(folder, "softlogic")}
+    for split, stems in _STEMS.items():
+        found[split] = find_file(folder, *stems) or find_file(folder, *(f"{stem}2id" for stem in stems))
+        for kind in ("negatives", "with_neg") if split != "train" else ():
+            found[f"{split}_{kind}"] = find_file(folder, *(f"{stem}_{kind}" for stem in stems))
+    if found["train"]:
+        return {part: file for part, file in found.items() if file}
+    if len(files := data_files(folder)) == 1 and not any(found.values()):
+        return {"train": files[0]}
+    raise UserError(f"{folder} has no train file. Give a folder of train, valid and test files, or one file of facts.")
+
+
+def _records(source: Source, dataset: DatasetConfig) -> Iterator[Record]:
+    if isinstance(source, Path) and source.name.lower().partition(".")[0].endswith(
+        "2id"
+    ):  # OpenKE: head, tail, relation
+        return ((h, r, t, math.nan) for h, t, r, *_ in read_rows(source, 3, dataset.encoding))
+    return read_records(source, FACTS, dataset.encoding, dataset.columns)
+
+
+def _named(ids: list[str], folder: Path, kind: str, dataset: DatasetConfig) -> list[str]:
+    """The names that a map in the folder gives these ids. Facts that are written by name need none."""
+    file = find_file(folder, f"{kind}_id", f"{kind}2id")
+    if not file or not all(map(str.isdecimal, ids)):
+        return ids
+    rows = [(row[0], row[1]) for row in read_rows(file, 2, dataset.encoding)]
+    by_id = max(({number: name for name, number in rows}, dict(rows)), key=lambda m: len(m.keys() & ids))
+    for missing in (number for number in ids if number not in by_id):
+        raise UserError(f"{file} has no name for the {kind} {missing}.")
+    uses = Counter(by_id[number] for number in ids)
+    return [by_id[number] + f" #{number}" * (uses[by_id[number]] > 1) for number in ids]
+
+
+def _without_header(tables: Arrays, entities: list[str], relations: list[str]) -> Arrays:
+    """A first row none of whose three names is in any other row is a header in words that kgx does not know."""
+    first = tables["train"][0, :3]
+    rest = {part: table[1:] if (table[:1, :3] == first).all() else table for part, table in tables.items()}
+    if len(rest["train"]) < _FEWEST_UNDER_A_HEADER or not all(map(len, rest.values())):
+        return tables
+    if any((table[:, 1] == first[1]).any() or np.isin(table[:, 0:3:2], first[::2]).any() for table in rest.values()):
+        return tables
+    names = entities[int(first[0])], relations[int(first[1])], entities[int(first[2])]
+    log.warning("Taking the first row (%s) for a header over head, relation and tail.", ", ".join(names))
+    return rest
+
+
+def _assembled(tables: Arrays, entities: list[str], relations: list[str], sources: dict[str, Source]) -> Graph:
+    """A fourth column is a confidence if the training facts have one, and otherwise labels a triple true or false."""
+    is_uncertain = not np.isnan(tables["train"][0, 3])
+    graph = Graph(entities, relations, {})
+    for part, table in tables.items():
+        triples, values = table[:, :3].astype(np.int64), table[:, 3].astype(np.float32)
+        split, _, kind = part.partition("_")
+        has_values = not np.isnan(values[:1]).any()
+        if kind:
+            graph.negatives[split] = triples[values <= 0] if kind == "with_neg" else triples
+        elif is_uncertain:
+            if not has_values:
+                raise UserError(f"{_name(sources[part])} has no confidences, but the training facts have.")
+            graph.splits[split], graph.values[split] = triples, values
+        elif split in SPLITS and has_values:
+            if not (np.isin(values, (-1, 0, 1)).all() and (values > 0).any()):
+                raise UserError(
+                    f"{_name(sources[part])} has a fourth column, and the training facts have none. "
+                    "It should then be 1 for a true triple, and 0 or -1 for a false one."
+                )
+            graph.splits[split] = triples[values > 0]
+            if (values <= 0).any():
+                graph.negatives[split] = triples[values <= 0]
+        elif split in SPLITS:
+            graph.splits[split] = triples
     return graph
 
 
-def _find(folder: Path, split: str) -> Path:
-    wanted = {stem + suffix for stem in _STEMS[split] for suffix in _SUFFIXES}
-    found = sorted(path for path in folder.iterdir() if path.name.lower() in wanted and path.is_file())
-    if not found:
-        raise UserError(f"{folder} has no {split} file. It needs train, valid and test, as .txt, .tsv or .csv.")
-    if len(found) > 1:
-        raise UserError(f"{folder} has both {found[0].name} and {found[1].name}. Keep one {split} file.")
-    return found[0]
-
-
-def read_facts(file: Path, encoding: str = "utf-8") -> Iterator[Fact]:
-    """A file's facts. Cells lose the spaces round them, and nothing else: `007`, `7` and `NA` are three names."""
-    try:
-        with file.open(encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
-            top = list(islice(text, _TOP))
-            layout = _layout(file, top)
-            text.seek(0)
-            yield from _facts(file, islice(text, layout.skipped, None), layout)
-    except UnicodeError as error:
-        raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
-
-
-def _reader(lines: Iterable[str], separator: str) -> Any:
-    quoting: Any = csv.QUOTE_NONE if separator in "\t " else csv.QUOTE_MINIMAL  # in TSV, quotes are data
-    return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
-
-
-def _layout(file: Path, top: list[str]) -> _Layout:
-    tables: dict[str, list[list[str]]] = {
-        separator: [next(_reader([line[:10_000]], separator), []) for line in top] for separator in _SEPARATORS
+def _rescaled(graph: Graph, dataset: DatasetConfig) -> Graph:
+    """`minmax` and `log` take their range from the training file, and put its weakest fact at 0.1, as UKGE does."""
+    if dataset.rescale is None:
+        return graph
+    if not graph.values:
+        raise UserError("dataset.rescale applies to a fourth column of confidences, and these facts have none.")
+    values = {split: column.astype(np.float64) for split, column in graph.values.items()}
+    if isinstance(dataset.rescale, tuple):
+        (low, high), floor = dataset.rescale, 0.0
+        if any((np.abs(column - (low + high) / 2) > abs(high - low) * 0.500001).any() for column in values.values()):
+            raise UserError(
+                f"Some confidences lie outside dataset.rescale=[{low:g},{high:g}]. Widen it, or use minmax."
+            )
+    else:
+        if dataset.rescale == "log":
+            if any((column <= 0).any() for column in values.values()):
+                raise UserError("dataset.rescale=log needs confidences above 0. Use dataset.rescale=minmax.")
+            values = {split: np.log(column) for split, column in values.items()}
+        low, high, floor = values["train"].min(), values["train"].max(), 0.1
+        low -= low == high
+    scaled = {
+        split: (floor + (1 - floor) * (column - low) / (high - low)).clip(0, 1) for split, column in values.items()
     }
-
-    def fit(separator: str) -> tuple[bool, bool, int, bool]:
-        widths = [_filled(row) for row in tables[separator] if _filled(row)]
-        splits_most = 2 * sum(width > 1 for width in widths) >= len(widths) and max(widths, default=0) > 2
-        # Names hold spaces far more often than spaces separate them.
-        return splits_most and separator != " ", separator == "\t" and splits_most, widths.count(3), splits_most
-
-    separator = max(_SEPARATORS, key=fit)
-    rows, above = tables[separator], 0  # above: rows that could be facts
-    for number, row in enumerate(rows, 1):
-        if columns := _named_columns(row):
-            relation = row[columns[1]]
-            is_used = any(relation in other and other != row for other in rows)  # as `r` is, in a graph of letters
-            if not above and not is_used:
-                return _Layout(separator, number, row, columns)
-            if not is_used and relation.strip().lower() in _PLAINLY_A_HEADING:
-                raise UserError(f"{file}, line {number}: this looks like a header, but facts stand above it.")
-        above += _filled(row) >= 3
-    return _Layout(separator)
-
-
-def _filled(row: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in row)
-
-
-def _named_columns(row: list[str]) -> tuple[int, ...] | None:
-    words = [re.sub(r"(?<=[a-z])[ _-]?(id|name|entity)$|[\W_]+", "", cell.strip().lower()) for cell in row]
-    places = [[n for n, word in enumerate(words) if word in names] for names in _COLUMN_NAMES]
-    if all(len(found) == 1 for found in places):
-        return tuple(found[0] for found in places)
-    return (0, 1, 2) if len(words) == 3 and words[1] in _PLAINLY_A_HEADING else None
-
-
-def _facts(file: Path, lines: Iterable[str], layout: _Layout) -> Iterator[Fact]:
-    reader, header = _reader(lines, layout.separator), layout.header
-    h, r, t = layout.columns
-    width, done = max(h, r, t) + 1, 0
-    try:
-        for row in reader:
-            fits = len(row) == width or (len(row) > width and not _filled(row[width:]))
-            if reader.line_num > done + 1 or (fits and row[width - 1].endswith("\n")):
-                raise csv.Error("a quote opens here and does not close on the line")
-            if fits and all(fact := (row[h].strip(), row[r].strip(), row[t].strip())):
-                if row != header:  # joined files repeat it
-                    yield fact
-            elif _filled(row):
-                problem = f"{_filled(row)} filled column(s)" if _filled(row) != 3 else "an empty column"
-                raise csv.Error(f"expected a head, a relation and a tail, but found {problem}")
-            done += 1
-    except csv.Error as error:
-        raise UserError(f"{file}, line {layout.skipped + done + 1}: {error}.") from error
+    return replace(graph, values={split: column.astype(np.float32) for split, column in scaled.items()})

@@ -1,6 +1,6 @@
 """Ranking each fact's head and tail among all entities, in bounded memory."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -9,9 +9,12 @@ from torch import Tensor
 from kgx.kernels.known import KnownAnswers, Spans
 from kgx.kernels.queries import Queries
 from kgx.kernels.ranks import rank
-from kgx.models.base import Model
 
 _MOST_QUERIES = 4096  # in a chunk, which also bounds the query vectors when entities are few
+
+
+class Scorer(Protocol):
+    def score_all(self, queries: Queries, out: Tensor | None = None) -> Tensor: ...
 
 
 class Ranks(NamedTuple):
@@ -21,21 +24,28 @@ class Ranks(NamedTuple):
     raw: np.ndarray
 
 
-@torch.no_grad()
-def rank_facts(model: Model, triples: Tensor, known: KnownAnswers, memory_mb: float = 128) -> Ranks:
-    """Rank the [n, 3] triples, which `known` must include. At most `memory_mb` of scores are held at a time."""
-    weight, n = model.entities.weight, len(triples)
-    chunk = max(1, min(n, _MOST_QUERIES, int(memory_mb * 2**20) // (len(weight) * weight.element_size())))
-    buffer = weight.new_empty(chunk, len(weight))
-    doubled = triples.new_empty(2, n, 2)
-    for side, asks_tail in enumerate((True, False)):
-        # Facts that pose the same query are brought together and share one row of scores.
-        codes, order = known.code(Queries.of(triples, n * asks_tail)).sort()
-        for code, facts in zip(codes.split(chunk), order.split(chunk), strict=True):
-            _, rows, counts = code.unique_consecutive(return_inverse=True, return_counts=True)
-            distinct = Queries.of(triples[facts[counts.cumsum(0) - 1]], len(counts) * asks_tail)
-            scores = model.score_all(distinct, buffer[: len(counts)])
-            spans = Spans(*(values[rows] for values in known.spans(distinct)))
-            doubled[side, facts] = rank(scores, rows, triples[facts, 2 if asks_tail else 0], known, spans)
-    ranks = doubled.cpu().numpy() / 2
+def queries_at_a_time(entities: int, memory_mb: float) -> int:
+    return max(1, min(_MOST_QUERIES, int(memory_mb * 2**20) // (4 * entities)))
+
+
+def rank_facts(model: Scorer, triples: Tensor, known: KnownAnswers, memory_mb: float = 128) -> Ranks:
+    """Rank both ends of the [n, 3] triples. At most `memory_mb` of scores are held at a time."""
+    ranks = np.stack([rank_end(model, triples, asks_tail, known, memory_mb) for asks_tail in (True, False)])
     return Ranks(ranks[..., 0], ranks[..., 1])
+
+
+@torch.no_grad()
+def rank_end(model: Scorer, triples: Tensor, asks_tail: bool, known: KnownAnswers, memory_mb: float) -> np.ndarray:
+    """[n, 2]: each tail's or head's rank without the other known answers, and among all."""
+    # Facts that pose the same query are brought together and share one row of scores.
+    codes, order = known.code(Queries.of(triples, len(triples) * asks_tail)).sort()
+    counts, chunk = codes.unique_consecutive(return_counts=True)[1], queries_at_a_time(known.entities, memory_mb)
+    doubled, buffer, done = triples.new_empty(len(triples), 2), None, 0
+    for sizes in counts.split(chunk):
+        rows = torch.repeat_interleave(sizes)
+        facts, done = order[done : done + len(rows)], done + len(rows)
+        distinct = Queries.of(triples[facts[sizes.cumsum(0) - 1]], len(sizes) * asks_tail)
+        buffer = model.score_all(distinct, None if buffer is None else buffer[: len(sizes)])
+        spans = Spans(*(values[rows] for values in known.spans(distinct)))
+        doubled[facts] = rank(buffer, rows, triples[facts, 2 if asks_tail else 0], known, spans)
+    return doubled.cpu().numpy() / 2

@@ -59,6 +59,12 @@ class KnownAnswers:
         _mark_known(self.answers, spans.start, spans.stop, ids, buckets, shift, found)
         return found
 
+    def listed(self, spans: Spans) -> tuple[Tensor, Tensor]:
+        """Every known answer of these queries, as the query's number and the entity."""
+        counts = spans.stop - spans.start
+        rows = torch.repeat_interleave(counts)
+        return rows, self.answers[torch.arange(len(rows), device=rows.device) + (spans.stop - counts.cumsum(0))[rows]]
+
     def nth_unknown(self, spans: Spans, n: Tensor) -> Tensor:
         """For each n in [queries, k], the n-th entity that does not answer its query: sampling with no rejection."""
         base = spans.group * self.entities

@@ -95,6 +95,21 @@ def _rsqrt(builder: Any, x: Any) -> Any:
     return builder.fdiv(_VECTOR([1.0] * LANES), _native("sqrt", ("fast",))(builder, x), flags=("fast",))
 
 
+def _log(builder: Any, x: Any) -> Any:
+    """Of a positive number: x is 2^e·m with m within √2 of 1, and ln m is a short series in (m − 1)/(m + 1)."""
+    integers = ir.VectorType(_INT, LANES)
+    bits = builder.bitcast(x, integers)
+    exponent = builder.ashr(builder.sub(bits, integers([0x3F3504F3] * LANES)), integers([23] * LANES))  # √½'s bits
+    m = builder.bitcast(builder.sub(bits, builder.shl(exponent, integers([23] * LANES))), _VECTOR)
+    one = _VECTOR([1.0] * LANES)
+    ratio = builder.fdiv(builder.fsub(m, one), builder.fadd(m, one))
+    square, series = builder.fmul(ratio, ratio), _VECTOR([2 / 9] * LANES)
+    for n in 7, 5, 3, 1:
+        series = _native("fmuladd")(builder, series, square, _VECTOR([2 / n] * LANES))
+    whole = builder.fmul(builder.sitofp(exponent, _VECTOR), _VECTOR([math.log(2)] * LANES))
+    return _native("fmuladd")(builder, series, ratio, whole)
+
+
 _define(operator.add, lambda builder, x, y: builder.fadd(x, y, flags=_FUSE), arity=2)
 _define(operator.sub, lambda builder, x, y: builder.fsub(x, y, flags=_FUSE), arity=2)
 _define(operator.mul, lambda builder, x, y: builder.fmul(x, y, flags=_FUSE), arity=2)
@@ -104,6 +119,7 @@ _define(torch.abs, _native("fabs"))
 _define(torch.round, _native("rint"))
 _define(torch.sqrt, _native("sqrt"))
 _define(torch.rsqrt, _rsqrt)
+_define(torch.log, _log)
 _define(torch.sign, _sign)
 
 

@@ -4,6 +4,7 @@ A rival counts 1 if it scores higher, ½ if it ties and 0 if it scores lower, so
 either side counts as higher: it can never make a rank look good.
 """
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -18,11 +19,14 @@ def _halves(rival: Tensor, answer: Tensor) -> Tensor:
 
 
 def rank(scores: Tensor, rows: Tensor, answers: Tensor, known: KnownAnswers, spans: Spans) -> Tensor:
-    """Twice the filtered and the raw rank [n, 2] of `answers[i]` in `scores[rows[i]]`. `known` includes the answers."""
+    """Twice the filtered and the raw rank [n, 2] of `answers[i]` in `scores[rows[i]]`."""
     if is_fused(scores):
         doubled = answers.new_empty(len(answers), 2)
         _count(scores, rows, answers, known.answers, spans.start, spans.stop, doubled)
         return doubled
+    if len(rows) > len(scores):  # so that no copy is larger than the scores
+        parts = zip(*(values.split(len(scores)) for values in (rows, answers, *spans)), strict=True)
+        return torch.cat([rank(scores, some, theirs, known, Spans(*rest)) for some, theirs, *rest in parts])
     halves = _halves(scores[rows], scores[rows, answers][:, None]).scatter_(1, answers[:, None], 0)
     facts = known.contains(spans, torch.arange(scores.shape[1], device=scores.device)[None])
     return 2 + torch.stack([halves.masked_fill(facts, 0).sum(1), halves.sum(1)], 1)
@@ -36,10 +40,10 @@ def _count(
     for i in range(first, last):
         row = scores[rows[i]]
         answer = row[answers[i]]
-        everyone, facts = 0, 0
+        everyone, facts = np.int32(0), 0
         for entity in range(len(row)):
-            everyone += _halves(row[entity], answer)
+            everyone = np.int32(everyone + _halves(row[entity], answer))  # narrow sums fill a register twice as well
         for k in range(start[i], stop[i]):
-            facts += _halves(row[known[k]], answer)
-        doubled[i, 0] = 2 + everyone - facts
+            facts += _halves(row[known[k]], answer) * (known[k] != answers[i])
         doubled[i, 1] = 2 + everyone - _halves(answer, answer)
+        doubled[i, 0] = doubled[i, 1] - facts

@@ -47,12 +47,6 @@ class Table(nn.Module):
             return torch.cat([own_scores, queries @ self(shared).T], 1)
         return _Compare.apply(queries, self.weight, self, comparison, candidates)
 
-    @torch.no_grad()
-    def compare_all(self, comparison: Comparison, queries: Tensor, out: Tensor) -> Tensor:
-        """The scores [queries, rows] against every row, written to `out`."""
-        _path(self.weight).score_all(comparison, queries, self.weight, out)
-        return out
-
     def descend(self, moments: Moments, rule: Rule, lr: float) -> None:
         """Take one optimiser step on the rows that the last backward pass touched."""
         if self.weight.grad is not None:  # a penalty on the whole table touches every row
@@ -72,6 +66,22 @@ class Table(nn.Module):
         gradient, self.gradient = self.gradient, Gradient()
         if gradient.ids or gradient.pairs:
             _path(target).descend(target, gradient, moments, rule, lr)
+
+
+def compare(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: Candidates) -> Tensor:
+    """`Table.compare` for keys that were computed. Their gradient is an ordinary tensor, so calls may be many."""
+    own, shared = candidates
+    if comparison == DOT and len(shared) > 0:
+        own_scores = compare(comparison, queries, keys, Candidates(own, shared[:0]))
+        return torch.cat([own_scores, queries @ keys.index_select(0, shared).T], 1)
+    return _Compare.apply(queries, keys.contiguous(), None, comparison, candidates)
+
+
+@torch.no_grad()
+def compare_all(comparison: Comparison, queries: Tensor, keys: Tensor, out: Tensor) -> Tensor:
+    """The scores [queries, keys], written to `out`."""
+    _path(keys).score_all(comparison, queries, keys.contiguous(), out)
+    return out
 
 
 def descend_whole(weight: nn.Parameter, moments: Moments, rule: Rule, lr: float) -> None:
@@ -99,7 +109,7 @@ class _Lookup(torch.autograd.Function):
 class _Compare(torch.autograd.Function):
     @staticmethod
     def forward(
-        ctx: Any, queries: Tensor, keys: Tensor, table: Table, comparison: Comparison, candidates: Candidates
+        ctx: Any, queries: Tensor, keys: Tensor, table: Table | None, comparison: Comparison, candidates: Candidates
     ) -> Tensor:
         ctx.save_for_backward(queries, keys)
         ctx.table, ctx.comparison, ctx.candidates = table, comparison, candidates
@@ -107,9 +117,14 @@ class _Compare(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
-        if ctx.table.gradient.pairs is not None:
+        if ctx.table is not None and ctx.table.gradient.pairs is not None:
             raise RuntimeError("A table takes one comparison per optimiser step: stack the queries into one call.")
         queries, keys = (tensor.detach() for tensor in ctx.saved_tensors)
         weights = functional.hardshrink(weights, _NEGLIGIBLE)
-        pairs = ctx.table.gradient.pairs = Pairs(ctx.comparison, queries, keys, ctx.candidates, weights)
-        return _path(keys).query_gradient(pairs), None, None, None, None
+        pairs, by_keys = Pairs(ctx.comparison, queries, keys, ctx.candidates, weights), None
+        if ctx.table is None:
+            by_keys = torch.zeros_like(keys)
+            _path(keys).descend(by_keys, Gradient(pairs=pairs), Moments.start(keys, Rule()), Rule(), lr=-1.0)
+        else:
+            ctx.table.gradient.pairs = pairs
+        return _path(keys).query_gradient(pairs), by_keys, None, None, None

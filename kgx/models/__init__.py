@@ -2,18 +2,22 @@
 
 import importlib
 import pkgutil
+import sys
+from types import ModuleType
+from typing import Any
 
 from kgx.errors import UserError, suggest
-from kgx.models.base import Model
 
 
-def names() -> list[str]:
-    return sorted(module.name for module in pkgutil.iter_modules(__path__) if module.name != "base")
+def names(package: ModuleType = sys.modules[__name__]) -> list[str]:
+    return sorted(
+        module.name for module in pkgutil.iter_modules(package.__path__) if module.name != "base" and not module.ispkg
+    )
 
 
-def find(name: str) -> type[Model]:
-    """The model of that name. Nothing outside this package is ever imported."""
-    if name not in names():
-        raise UserError(f"Unknown model {name!r}. {suggest(name, names())}")
-    members = vars(importlib.import_module(f"{__name__}.{name}"))
+def find(name: str, package: ModuleType = sys.modules[__name__]) -> Any:
+    """The model of that name. Nothing outside the package is ever imported."""
+    if name not in names(package):
+        raise UserError(f"Unknown model {name!r}. {suggest(name, names(package))}")
+    members = vars(importlib.import_module(f"{package.__name__}.{name}"))
     return next(member for key, member in members.items() if key.lower() == name.replace("_", ""))

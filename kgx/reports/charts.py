@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
@@ -10,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
-from kgx.config.schema import higher_is_better
+from kgx.config.evaluators import higher_is_better
 from kgx.reports.formats import heading, printable
 from kgx.reports.results import Pool
 
@@ -53,8 +54,9 @@ def _label(value: Any) -> str:
 def learning_curves(pools: list[Pool], axes: list[str], metric: str) -> str:
     """Validation score and training loss by epoch. The best settings are named; the rest are grey."""
     figure = Figure((10, 3.4), layout="constrained")
-    panels: dict[str, Axes] = dict(zip((f"valid_{metric}", "loss"), figure.subplots(1, 2), strict=True))
     runs = [(n, pool, result) for n, pool in enumerate(pools) for result in pool.finished][:_MOST_CURVES]
+    columns = [f"valid_{metric}", *["loss"] * any("loss" in row for row in runs[0][2].folder.read_history())]
+    panels: dict[str, Axes] = dict(zip(columns, figure.subplots(1, len(columns), squeeze=False)[0], strict=True))
     legend = {}
     for n, pool, result in runs:
         history = result.folder.read_history()
@@ -70,6 +72,20 @@ def learning_curves(pools: list[Pool], axes: list[str], metric: str) -> str:
     if axes:
         title = ",\n".join(map(printable, axes))
         figure.legend(*zip(*legend.values(), strict=True), loc="outside right upper", title=title, alignment="left")
+    return _svg(figure)
+
+
+@mpl.rc_context(_STYLE)
+def reliability(bins: Mapping[str, Mapping[str, float]]) -> str:
+    """Mean true confidence against mean predicted confidence, beside the number of rows behind each point."""
+    figure = Figure((7, 3.2), layout="constrained")
+    curve, counts = figure.subplots(1, 2, sharex=True)
+    predicted, observed, rows = ([group[key] for group in bins.values()] for key in ("predicted", "observed", "rows"))
+    curve.plot([0, 1], [0, 1], color="#bbb", linestyle="--")
+    curve.plot(predicted, observed, marker="o", markersize=4)
+    curve.set(xlabel="predicted confidence", ylabel="true confidence")
+    counts.vlines(predicted, 0, rows, linewidth=5)
+    counts.set(xlabel="predicted confidence", ylabel="rows")
     return _svg(figure)
 
 

@@ -1,5 +1,7 @@
 """One table as terminal text, CSV, JSON, Markdown or LaTeX. In each, users' names stay plain text."""
 
+import csv
+import io
 import json
 import re
 from collections.abc import Callable
@@ -25,6 +27,7 @@ class Table:
     bold: set[tuple[int, str]] = field(default_factory=set)
     wraps: set[str] = field(default_factory=set)  # the columns of prose, which a terminal may fold
     note: str = ""
+    footer: list[Row] = field(default_factory=list)  # rows to compare with, which CSV and JSON leave out
 
     @property
     def columns(self) -> list[str]:
@@ -51,7 +54,7 @@ class Table:
         columns = self.shown
         body = [
             [(bold if (n, column) in self.bold else "%s") % escape(self.text(row, column)) for column in columns]
-            for n, row in enumerate(self.rows)
+            for n, row in enumerate(self.rows + self.footer)
         ]
         return [[escape(heading(column)) for column in columns], *body]
 
@@ -65,9 +68,8 @@ def heading(column: str) -> str:
     """`test_hits@1` as `test Hits@1`. Settings keep their names."""
     if "." in column:
         return printable(column)
-    return re.sub(r"\bmrr?\b", lambda match: match[0].upper(), printable(column).replace("_", " ")).replace(
-        "hits@", "Hits@"
-    )
+    text = re.sub(r"\b(mrr?|r?mse|mae|ece|f1)\b", lambda match: match[0].upper(), printable(column).replace("_", " "))
+    return text.replace("hits@", "Hits@").replace("ndcg", "nDCG").replace("auc pr", "AUC-PR")
 
 
 def printable(text: str) -> str:
@@ -75,15 +77,14 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
 
 
-def to_csv(table: Table) -> str:
-    import pandas as pd
-
+def to_csv(table: Table, separator: str = ",") -> str:
     def inert(value: Any) -> Any:  # a spreadsheet would run these as formulas
         return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
-    rows = [{column: inert(value) for column, value in row.items()} for row in table.rows]
-    frame = pd.DataFrame(rows, columns=table.columns, dtype=object)
-    return frame.to_csv(index=False, header=list(map(inert, table.columns)), lineterminator="\n")
+    text, columns = io.StringIO(), table.columns
+    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
+    writer.writerows(map(inert, row) for row in [columns, *(map(row.get, columns) for row in table.rows)])
+    return text.getvalue()
 
 
 def to_json(table: Table) -> str:
@@ -119,6 +120,7 @@ def to_latex(table: Table) -> str:
 
 FORMATS: dict[str, Callable[[Table], str]] = {
     "csv": to_csv,
+    "tsv": lambda table: to_csv(table, "\t"),
     "json": to_json,
     "markdown": to_markdown,
     "latex": to_latex,

@@ -28,7 +28,6 @@ def write_report(standings: Standings, folder: Path) -> Path:
         table=main_table(standings),
         sections=sections,
         runs=len(standings.results),
-        metric=standings.metric,
         nonce=secrets.token_hex(8),
     )
     write_text(folder / "report.html", page)
@@ -36,18 +35,20 @@ def write_report(standings: Standings, folder: Path) -> Path:
 
 
 def _section(pools: list[Pool], standings: Standings) -> dict[str, Any]:
-    pools, metric = [pool for pool in pools if pool.finished], standings.metric
+    pools, metric = [pool for pool in pools if pool.finished], standings.metrics[pools[0].dataset]
     axes = [key for key in standings.axes if len({repr(pool.first.settings.get(key)) for pool in pools}) > 1]
     compared, keys = _like_for_like(pools, axes)
     frame, winner = charts.scores(compared, keys, metric), pools[0]
     breakdown = (winner.first.metrics or {})["breakdown"]["test"]
     return {
         "winner": winner,
+        "metric": metric,
+        "reliability": charts.reliability(breakdown["calibration"]) if "calibration" in breakdown else None,
         "first_round": keys != axes,
         "curves": charts.learning_curves(pools, axes, metric),
         "effects": [charts.effect(frame, key, metric) for key in keys],
         "heat_maps": [charts.heat_map(frame, down, across, metric) for down, across in combinations(keys, 2)],
-        "breakdowns": {kind: breakdown_table(kind, groups, "test") for kind, groups in breakdown.items()},
+        "breakdowns": {kind: breakdown_table(kind, groups) for kind, groups in breakdown.items()},
     }
 
 

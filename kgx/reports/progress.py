@@ -6,13 +6,12 @@ from contextlib import contextmanager
 import rich.progress
 
 from kgx.reports.terminal import messages, say
-from kgx.runs.observers import Observer
-from kgx.training.loop import Progress
+from kgx.training.loop import Observer, Progress
 
 
 def _summary(progress: Progress, metric: str) -> str:
-    loss = f"loss {progress.history[-1]['loss']:.4f}" if progress.history else ""
-    return loss + ("" if progress.best_score is None else f"  best valid {metric} {progress.best_score:.4f}")
+    loss = f"loss {progress.history[-1]['loss']:.4f}" if progress.history and "loss" in progress.history[-1] else ""
+    return f"{loss}  {'' if progress.best_score is None else f'best valid {metric} {progress.best_score:.4f}'}".strip()
 
 
 def _lines(metric: str) -> Observer:

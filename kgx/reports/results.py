@@ -11,12 +11,15 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from kgx.config.evaluators import higher_is_better
 from kgx.config.overrides import Settings, flatten, spell
-from kgx.config.schema import Config, higher_is_better
+from kgx.config.schema import Config
 from kgx.errors import UserError
 from kgx.files import user_path
 from kgx.runs.folder import FAILURE, OVERRIDES, RunFolder
 from kgx.runs.identity import defining
+
+_OF_THE_MODEL = "inputs", "remarks"  # parts of a protocol in which rows of one table may differ
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,9 +105,14 @@ class Standings:
 
     def __init__(self, results: Sequence[Result]) -> None:
         self.results = results
-        metrics = {result.config.train.metric for result in results}
-        self.metric = metrics.pop() if len(metrics) == 1 else "mrr"
         labels = _dataset_labels(results)
+        chosen: dict[str, set[str]] = defaultdict(set)
+        for result in results:
+            chosen[labels[result]].add(result.config.train.metric)
+        self.metrics = {  # what each dataset's rows are ranked on
+            labels[r]: r.config.train.metric if len(chosen[labels[r]]) == 1 else r.config.evaluator.default_metric
+            for r in results
+        }
         members: dict[tuple[str, str, str], list[Result]] = defaultdict(list)
         for result in results:
             rest = json.dumps(defining(result.config) | {"seed": None}, sort_keys=True)
@@ -119,8 +127,8 @@ class Standings:
 
     def order(self, pool: Pool) -> tuple[bool, bool, float]:
         """Best first. A setting that lost a seed comes after those that lost none, since its mean flatters it."""
-        score = pool.mean("valid", self.metric)
-        return score is None, not pool.complete, (score or 0) * (-1 if higher_is_better(self.metric) else 1)
+        score = pool.mean("valid", metric := self.metrics[pool.dataset])
+        return score is None, not pool.complete, (score or 0) * (-1 if higher_is_better(metric) else 1)
 
     @property
     def pools(self) -> list[Pool]:
@@ -151,17 +159,25 @@ def _distinct(pools: list[Pool], keys: list[str]) -> int:
 
 def _dataset_labels(results: Sequence[Result]) -> dict[Result, str]:
     """Results can be compared when their data and their protocol agree. Those that cannot get different labels."""
-    protocols = {r.config.dataset.sha256: r.metrics["protocol"] for r in reversed(results) if r.metrics}
+
+    def trial(result: Result) -> tuple[str | None, str]:
+        return result.config.dataset.sha256, result.config.evaluator.name
+
+    def rules(result: Result) -> Settings:
+        return {key: value for key, value in (result.metrics or {})["protocol"].items() if key not in _OF_THE_MODEL}
+
+    protocols = {trial(result): rules(result) for result in reversed(results) if result.metrics}
     kinds: dict[str, list[object]] = defaultdict(list)
     marks: dict[tuple[str, int], str] = {}
     numbers = {}
     for result in results:
         dataset = result.config.dataset
-        kind = dataset.sha256, result.metrics["protocol"] if result.metrics else protocols.get(dataset.sha256)
+        kind = trial(result), rules(result) if result.metrics else protocols.get(trial(result))
         if kind not in kinds[dataset.name]:
             kinds[dataset.name].append(kind)
         numbers[result] = kinds[dataset.name].index(kind) + 1
-        marks.setdefault((dataset.name, numbers[result]), f": {dataset.path}" if dataset.path else "")
+        if (dataset.name, numbers[result]) not in marks:
+            marks[dataset.name, numbers[result]] = _mark(result, results)
     labels = {}
     for result, number in numbers.items():
         dataset = result.config.dataset
@@ -169,3 +185,13 @@ def _dataset_labels(results: Sequence[Result]) -> dict[Result, str]:
             f" [{number}{marks[dataset.name, number]}]" if len(kinds[dataset.name]) > 1 else ""
         )
     return labels
+
+
+def _mark(result: Result, results: Sequence[Result]) -> str:
+    """What most likely sets its data or protocol apart."""
+    dataset = result.config.dataset
+    namesakes = [other.settings for other in results if other.config.dataset.name == dataset.name]
+    keys = "evaluator.name", "dataset.path", "dataset.fold", "dataset.seed_ratio", "dataset.split_seed"
+    differing = [key for key in keys if result.settings[key] and len({other[key] for other in namesakes}) > 1]
+    words = [f"{key.removeprefix('dataset.')} " * (key in keys[2:]) + str(result.settings[key]) for key in differing]
+    return f": {', '.join(words)}" if words else ""

@@ -1,11 +1,11 @@
 """The result tables: of one run, of one breakdown, of every trial, and of trials pooled over their seeds."""
 
 import statistics
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from kgx.config.schema import higher_is_better
+from kgx.config.evaluators import EvaluatorConfig, higher_is_better
 from kgx.errors import UserError
 from kgx.reports.formats import Row, Table, heading, printable, write_table
 from kgx.reports.results import Pool, Result, Standings
@@ -15,29 +15,37 @@ from kgx.runs.folder import TABLES_MARK
 if TYPE_CHECKING:
     from kgx.runs.stored import Run
 
-PROTOCOL = "Heads and tails are ranked among all entities, filtered unless marked raw; ties get their mean rank."
-
 Metrics = Mapping[str, float]
 
 
-def splits_table(run: "Run", splits: Mapping[str, Metrics]) -> Table:
-    """A filtered and a raw row for each split."""
-    labels, protocol = {"dataset": run.config.dataset.label, "model": run.config.model.name}, run.metrics["protocol"]
-    rows = [
-        labels | {"split": split, "ranks": ranks} | {name: metrics[prefix + name] for name in _filtered(metrics)}
-        for ranks, prefix in (("filtered", ""), ("raw", "raw_"))
-        for split, metrics in splits.items()
-    ]
-    unseen = {split: count for split, count in protocol["unseen_facts"].items() if count and split in splits}
-    counts = ", ".join(f"{count:,} of {protocol['facts'][split]:,} {split}" for split, count in unseen.items())
-    note = PROTOCOL + (f" Facts with an entity unseen in training are kept: {counts}." if unseen else "")
-    return Table(rows, {name for metrics in splits.values() for name in metrics}, note=note)
+def splits_table(
+    run: "Run",
+    splits: Mapping[str, Metrics],
+    baselines: Mapping[str, Mapping[str, Metrics]],
+    evaluator: EvaluatorConfig | None = None,
+) -> Table:
+    """A row for each split, or a filtered and a raw one, and then the same for each baseline."""
+    evaluator, protocol = evaluator or run.config.evaluator, run.metrics["protocol"]
+    labels = {"dataset": run.config.dataset.label, "model": run.config.model.name} | _inputs(run.metrics)
+    raw = [name for name in evaluator.metrics if name.startswith("raw_")]
+    names = [name for name in evaluator.metrics if name not in raw]
+
+    def rows(labels: Row, results: Mapping[str, Metrics]) -> list[Row]:
+        return [
+            labels | {"split": split} | ranks | {name: metrics.get(prefix + name) for name in names}
+            for ranks, prefix in ((({"ranks": "filtered"}, ""), ({"ranks": "raw"}, "raw_")) if raw else (({}, ""),))
+            for split, metrics in results.items()
+        ]
+
+    footer = [row for name, results in baselines.items() for row in rows(labels | {"model": name}, results)]
+    note = f"{evaluator.summary} {protocol['remarks']}".strip()
+    return Table(rows(labels, splits), set(names), set(names) - set(evaluator.headline), note=note, footer=footer)
 
 
-def breakdown_table(kind: str, groups: Mapping[str, Metrics], split: str) -> Table:
+def breakdown_table(kind: str, groups: Mapping[str, Metrics], note: str = "") -> Table:
     rows: list[Row] = [{kind: name, **metrics} for name, metrics in groups.items()]
-    columns = set(rows[0]) - {kind, "queries"}
-    return Table(rows, columns, columns - set(_filtered(list(columns))), note=f"The {split} split. {PROTOCOL}")
+    columns = {column for row in rows for column, value in row.items() if isinstance(value, float)}
+    return Table(rows, columns, {column for column in columns if column.startswith("raw_")}, note=note)
 
 
 def trials_table(standings: Standings) -> Table:
@@ -55,7 +63,7 @@ def trials_table(standings: Standings) -> Table:
                 | {"steps": metrics.get("steps"), "status": result.status, "reason": result.failure}
                 | {"best": pool in winners and bool(result.metrics), "run": result.folder.path.name}
             )
-    table = _finish(rows, standings, f"Rows are in order of validation {heading(standings.metric)}. {PROTOCOL}")
+    table = _finish(rows, standings, "Rows are in order")
     table.detail |= {"steps", "best", "run"} | (set() if seeded else {"seed"})
     return table
 
@@ -71,8 +79,7 @@ def pooled_table(standings: Standings) -> Table:
             row |= {f"{split}_{name}": pool.mean(split, name), f"{split}_{name}_std": deviation}
         lost = next((result for result in pool.results if not result.metrics), None)
         rows.append(row | {"status": lost.status if lost else "finished", "reason": lost.failure if lost else None})
-    note = f"Mean ± standard deviation over seeds, in order of validation {heading(standings.metric)}. {PROTOCOL}"
-    return _finish(rows, standings, note)
+    return _finish(rows, standings, "Mean ± standard deviation over seeds, in order")
 
 
 def has_seeds(standings: Standings) -> bool:
@@ -88,7 +95,8 @@ def show_standings(standings: Standings, form: str) -> None:
     """Print the table, and each winner with the command that trains it again."""
     show(main_table(standings), form)
     for pool in standings.winners:
-        score = f"{heading(f'valid_{standings.metric}')} {pool.mean('valid', standings.metric):.4f}"
+        metric = standings.metrics[pool.dataset]
+        score = f"{heading(f'valid_{metric}')} {pool.mean('valid', metric):.4f}"
         over = f", the mean of {len(pool.finished)} seeds" if len(pool.finished) > 1 else ""
         lines = (
             "",
@@ -116,8 +124,10 @@ def write_tables(standings: Standings, folder: Path) -> None:
         write_table(pooled_table(standings), folder / "summary")
 
 
-def _filtered(names: Sequence[str] | Metrics) -> list[str]:
-    return [name for name in names if not name.startswith("raw_")]
+def _inputs(metrics: Mapping[str, Any] | None) -> Row:
+    """What an alignment was made from."""
+    inputs = metrics and metrics["protocol"].get("inputs")
+    return {"inputs": ", ".join(inputs)} if inputs else {}
 
 
 def _metric_names(standings: Standings) -> list[str]:
@@ -125,14 +135,23 @@ def _metric_names(standings: Standings) -> list[str]:
 
 
 def _labels(pool: Pool, result: Result, axes: list[str]) -> Row:
-    return {"dataset": pool.dataset, "model": pool.model} | {key: result.settings.get(key) for key in axes}
+    return (
+        {"dataset": pool.dataset, "model": pool.model}
+        | _inputs(result.metrics)
+        | {key: result.settings.get(key) for key in axes}
+    )
 
 
-def _finish(rows: list[Row], standings: Standings, note: str) -> Table:
+def _finish(rows: list[Row], standings: Standings, order: str) -> Table:
     """Choose the columns to show, and mark the best of each within a dataset."""
     names = _metric_names(standings)
     measures = {f"{split}_{name}": name for split in ("valid", "test") for name in names}
-    shown = [f"valid_{standings.metric}", *(f"test_{name}" for name in _filtered(names))]
+    evaluators = [result.config.evaluator for result in standings.results]
+    chosen = list(dict.fromkeys(standings.metrics.values()))
+    shown = [
+        *(f"valid_{name}" for name in chosen),
+        *{f"test_{name}": 0 for each in evaluators for name in each.headline},
+    ]
     detail = set(measures) - set(shown)
     if all(row["status"] == "finished" for row in rows):
         detail |= {"status", "reason"}
@@ -145,4 +164,12 @@ def _finish(rows: list[Row], standings: Standings, note: str) -> Table:
             if len(values) > 1:
                 best = (max if higher_is_better(measures[column]) else min)(values.values())
                 bold |= {(n, column) for n, value in values.items() if value == best}
-    return Table(rows, set(measures), detail, bold, {"reason"}, note)
+    baselines = {
+        (pool.dataset, name): {f"{split}_{key}": value for split in results for key, value in results[split].items()}
+        for pool in standings.winners
+        for name, results in (pool.first.metrics or {})["baselines"].items()
+    }
+    footer = [{"dataset": dataset, "model": name} | values for (dataset, name), values in baselines.items()]
+    protocols = " ".join(dict.fromkeys(evaluator.summary for evaluator in evaluators))
+    note = f"{order} of validation {' or '.join(map(heading, chosen))}. {protocols}"
+    return Table(rows, set(measures), detail, bold, {"reason"}, note, footer)

@@ -46,6 +46,8 @@ def show(table: Table, form: str = "table") -> None:
     if form != "table":
         sys.stdout.write(FORMATS[form](table))
         return
+    if not table.rows:
+        return
     columns = table.shown
     grid = rich.table.Table(box=rich.box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     console = Console()
@@ -54,7 +56,7 @@ def show(table: Table, form: str = "table") -> None:
         width = max(24, console.width // 2 - 14) if column in table.wraps and console.is_terminal else None
         justify: Any = "right" if table.is_numeric(column) else "left"
         grid.add_column(Text(title), justify=justify, max_width=width, overflow="fold")
-    for n, row in enumerate(table.rows):
+    for n, row in enumerate(table.rows + table.footer):
         grid.add_row(
             *(Text(table.text(row, column), "bold" if (n, column) in table.bold else "") for column in columns)
         )

@@ -17,7 +17,9 @@ from safetensors import SafetensorError
 from kgx.config.compose import from_yaml, to_yaml
 from kgx.config.overrides import Settings
 from kgx.config.schema import Config
-from kgx.data.graph import SPLITS, Graph
+from kgx.data.dataset import Dataset
+from kgx.data.graph import Graph
+from kgx.data.pair import GraphPair
 from kgx.errors import UserError
 from kgx.files import replacing, write_text
 
@@ -31,13 +33,18 @@ WEIGHTS = "weights.safetensors"
 HISTORY = "history.csv"
 METRICS = "metrics.json"
 TABLES_MARK = ".kgx-tables"  # in a folder whose tables are kgx's to replace: a sweep's or a report's
+RUN_MARK = ".kgx-run"  # written first, so that whatever a killed start leaves is known to be kgx's
 LOCK = ".lock"
 LOG = "run.log"
 CHECKPOINT = "checkpoint.safetensors"
 PROGRESS = "progress.json"
 FAILURE = "failure.txt"
 TENSORBOARD = "tensorboard"
-OWN_FILES = CONFIG, OVERRIDES, VOCABULARY, TRIPLES, WEIGHTS, HISTORY, METRICS, CHECKPOINT, PROGRESS, TENSORBOARD
+TEACHERS = ".teachers"  # their labels, in a sweep's folder or in an unfinished run's
+OWN_FILES = (
+    *(CONFIG, OVERRIDES, VOCABULARY, TRIPLES, WEIGHTS, HISTORY, METRICS, LOG),
+    *(CHECKPOINT, PROGRESS, FAILURE, TENSORBOARD, TEACHERS),
+)
 
 
 @contextmanager
@@ -47,7 +54,7 @@ def reading(path: Path, advice: str = "Restore it, or delete its folder and trai
         yield path
     except FileNotFoundError as error:
         raise UserError(f"{path} is missing. {advice}") from error
-    except (ValueError, KeyError, TypeError, RuntimeError, yaml.YAMLError, SafetensorError) as error:
+    except (ValueError, KeyError, TypeError, IndexError, RuntimeError, yaml.YAMLError, SafetensorError) as error:
         raise UserError(f"{path} is damaged. {advice}") from error
 
 
@@ -73,6 +80,7 @@ class RunFolder:
 
     def write_request(self, config: Config, overrides: Settings) -> None:
         """The resolved config, and the settings that the user gave for it."""
+        (self / RUN_MARK).touch()
         self.write_json(OVERRIDES, overrides)
         write_text(self / CONFIG, to_yaml(config))
 
@@ -96,22 +104,26 @@ class RunFolder:
             check_version(metrics["format_version"], path)
         return metrics
 
-    def write_graph(self, graph: Graph) -> None:
-        self.write_json(VOCABULARY, {"entities": graph.entities, "relations": graph.relations})
+    def write_data(self, data: Dataset) -> None:
+        names, arrays = data.pack()
+        self.write_json(VOCABULARY, names)
+        narrow = {
+            key: array.astype(np.int32 if array.dtype.kind == "i" else np.float32, "C") for key, array in arrays.items()
+        }
         with replacing(self / TRIPLES) as partial:
-            partial.write_bytes(safetensors.numpy.save({k: v.astype(np.int32) for k, v in graph.splits.items()}))
+            partial.write_bytes(safetensors.numpy.save(narrow))
 
-    def read_graph(self, digest: str | None) -> Graph:
+    def read_data(self, digest: str | None) -> Graph | GraphPair:
         names = self.read_json(VOCABULARY)
         with reading(self / TRIPLES) as path:
             stored = safetensors.numpy.load(path.read_bytes())
-            splits = {split: stored[split].astype(np.int64).reshape(-1, 3) for split in SPLITS}
-            graph = Graph(names["entities"], names["relations"], splits)
-            # The kernels index without checks, so ids are checked here even when the hash agrees.
-            sizes = [len(graph.entities), len(graph.relations), len(graph.entities)]
-            if graph.digest != digest or not ((graph.triples >= 0) & (graph.triples < sizes)).all():
+            arrays = {
+                key: array.astype(np.int64 if array.dtype.kind == "i" else np.float32) for key, array in stored.items()
+            }
+            data = GraphPair.unpack(names, arrays) if "graphs" in names else Graph.unpack(names, arrays)
+            if data.digest != digest:
                 raise UserError(f"{path} and {VOCABULARY} do not hold the data that this run was trained on.")
-        return graph
+        return data
 
     def write_history(self, rows: list[dict[str, float]]) -> None:
         text = io.StringIO()

@@ -6,6 +6,7 @@ import re
 
 from kgx.config.overrides import Settings, flatten
 from kgx.config.schema import Config
+from kgx.files import slug
 
 _INCIDENTAL = re.compile(
     r"(out|device|threads|recipe|dataset\.(?!sha256).*|evaluator\.(split|memory_mb)|train\.(checkpoint_seconds|tensorboard))"
@@ -20,17 +21,19 @@ def defining(config: Config) -> Settings:
 def differences(old: Config, new: Config) -> list[str]:
     before, after = defining(old), defining(new)
     changed = [key for key in before | after if before.get(key) != after.get(key)]
-    for key, cause in ("dataset.sha256", "the data"), ("model.name", "the model"):  # the rest follows from these
+    for key, cause in (
+        ("dataset.sha256", "the data"),
+        ("task", "the task"),
+        ("model.name", "the model"),
+    ):  # the rest follows from these
         if key in changed:
             return [cause]
     return [f"{key} ({before.get(key)} there, {after.get(key)} here)" for key in changed]
 
 
-def slug(*words: str) -> str:
-    """A file name that needs no quoting."""
-    return "-".join(re.sub(r"[^\w.+-]+", "_", word).strip("._")[:40] for word in words)
+def digest_of(settings: Settings) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()
 
 
 def run_name(config: Config) -> str:
-    digest = hashlib.sha256(json.dumps(defining(config), sort_keys=True).encode()).hexdigest()
-    return slug(config.dataset.name, config.model.name, digest[:10])
+    return slug(config.dataset.name, config.model.name, digest_of(defining(config))[:10])

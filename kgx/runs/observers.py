@@ -2,19 +2,17 @@
 
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from kgx.errors import require
 from kgx.runs.folder import CHECKPOINT, PROGRESS, TENSORBOARD, RunFolder
 from kgx.runs.tensors import save_checkpoint
-from kgx.training.loop import Progress, Trainer
-
-Observer = Callable[[Progress], None]
+from kgx.training.loop import Fitter, Observer, Progress
 
 
-def _now_and_then(seconds: float, action: Observer) -> Observer:
+def now_and_then(seconds: float, action: Observer) -> Observer:
     """Act every `seconds`, or less often if that would take more than a fortieth of the time. 0 is every step."""
     due = time.monotonic() + seconds
 
@@ -27,12 +25,12 @@ def _now_and_then(seconds: float, action: Observer) -> Observer:
     return observe
 
 
-def checkpoints(folder: RunFolder, trainer: Trainer, seconds: float) -> Observer:
+def checkpoints(folder: RunFolder, trainer: Fitter, seconds: float) -> Observer:
     def save(progress: Progress) -> None:
         save_checkpoint(trainer, folder / CHECKPOINT)
         folder.write_history(progress.history)
 
-    return _now_and_then(seconds, save)
+    return now_and_then(seconds, save)
 
 
 def progress_file(folder: RunFolder, first: Progress, place: str) -> Observer:
@@ -46,7 +44,7 @@ def progress_file(folder: RunFolder, first: Progress, place: str) -> Observer:
         folder.write_json(PROGRESS, state | {"seconds_left": left})
 
     write(first)
-    return _now_and_then(1.0, write)
+    return now_and_then(1.0, write)
 
 
 @contextmanager

@@ -7,18 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
+from torch import nn
 
-from kgx.config.compose import choose, override, refuse_choices
-from kgx.config.overrides import Settings, flatten
-from kgx.config.schema import Config, validate
-from kgx.data.graph import Fact, Graph
-from kgx.errors import UserError, suggest
+from kgx import tasks
+from kgx.config.compose import by_group, choose, option, override, refuse_choices
+from kgx.config.overrides import Settings
+from kgx.config.schema import Config, validate_config
+from kgx.data.graph import Fact
+from kgx.errors import UserError
 from kgx.files import user_path
-from kgx.models.base import Model
-from kgx.runs.folder import WEIGHTS, RunFolder
-from kgx.runs.tensors import load_weights
+from kgx.runs.folder import WEIGHTS, RunFolder, reading
+from kgx.tasks.base import Evaluation, Task
 from kgx.tasks.devices import memory_errors, pick_device, using_threads
-from kgx.tasks.link_prediction import Evaluation, LinkPrediction
+from kgx.tasks.questions import Question
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +41,8 @@ class Run:
         self.config: Config = self._folder.read_config()
 
     def __repr__(self) -> str:
-        return f"Run({str(self.path)!r}, valid mrr {self.valid['mrr']:.4f}, test mrr {self.test['mrr']:.4f})"
+        name = self.config.evaluator.default_metric
+        return f"Run({str(self.path)!r}, valid {name} {self.valid[name]:.4f}, test {name} {self.test[name]:.4f})"
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -60,53 +63,52 @@ class Run:
         return pd.DataFrame(self._folder.read_history()).astype({"epoch": int, "step": int})
 
     @cached_property
-    def graph(self) -> Graph:
-        return self._folder.read_graph(self.config.dataset.sha256)
+    def graph(self) -> Any:
+        """The data: a `Graph`, or a `GraphPair` for alignment."""
+        return self._folder.read_data(self.config.dataset.sha256)
+
+    @property
+    def model(self) -> nn.Module:
+        """The trained model, on the CPU. The rows of its tables follow `graph.entities` and `graph.relations`."""
+        return self.task.model
 
     @cached_property
-    def model(self) -> Model:
-        """The trained model, on the CPU. The rows of its tables follow `graph.entities` and `graph.relations`."""
-        return self._task(self.config, torch.device("cpu")).model
+    def task(self) -> Task:
+        return self.task_on(torch.device("cpu"))
 
-    @torch.no_grad()
+    def task_on(self, device: torch.device, config: Config | None = None) -> Task:
+        task = tasks.find(self.config.task)(config or self.config, self.graph, device)
+        with reading(self._folder / WEIGHTS) as path:
+            task.load(load_file(path))
+        return task
+
     def score(self, facts: Sequence[Fact]) -> np.ndarray:
         """The scores of (head, relation, tail) names. Higher is more plausible."""
-        if any(isinstance(fact, str) or len(fact) != 3 for fact in facts):
+        if any(isinstance(fact, str) or len(fact) != 3 or None in fact for fact in facts):
             raise UserError("score takes a list of facts, as in [(head, relation, tail)].")
-        entities, relations = self._ids
-        ids = [
-            (_id(h, entities, "entity"), _id(r, relations, "relation"), _id(t, entities, "entity")) for h, r, t in facts
-        ]
-        return self.model.score_triples(torch.tensor(ids)).numpy() if ids else np.empty(0, np.float32)
+        return np.array([row["score"] for row in self.task.predict(Question(facts))], np.float32)
 
     def evaluate(self, settings: Settings | None = None) -> Evaluation:
-        """Rank `evaluator.split` anew. Nothing in the folder changes."""
-        settings = flatten(settings or {})
+        """Evaluate `evaluator.split` anew. Nothing in the folder changes."""
+        config = self.config_for(settings or {})
+        with using_threads(config.threads), memory_errors():
+            return self.task_on(pick_device(config.device), config).evaluate(config.evaluator.split)
+
+    def config_for(self, settings: Settings) -> Config:
+        """The run's config under settings of its evaluation."""
+        settings = by_group(settings)
         refuse_choices(settings)
-        if "evaluator" in settings:
-            settings["evaluator.name"] = choose("evaluator", settings.pop("evaluator"))
         for key in settings:
             if key.partition(".")[0] not in ("evaluator", "device", "threads"):
                 raise UserError(
                     f"{key} cannot change after training. Evaluation takes evaluator.*, device and threads."
                 )
-        here = {"device": "auto", "threads": None, "evaluator.split": "test", "train.metric": "mrr"}
-        config = validate(Config, override(self.config.model_dump(), here | settings))
-        with using_threads(config.threads), memory_errors():
-            return self._task(config, pick_device(config.device)).evaluate(config.evaluator.split)
-
-    @cached_property
-    def _ids(self) -> list[dict[str, int]]:
-        return [{name: n for n, name in enumerate(names)} for names in (self.graph.entities, self.graph.relations)]
-
-    def _task(self, config: Config, device: torch.device) -> LinkPrediction:
-        task = LinkPrediction(config, self.graph, device)
-        load_weights(task.model, self._folder / WEIGHTS)
-        task.model.eval()
-        return task
-
-
-def _id(name: str, ids: dict[str, int], kind: str) -> int:
-    if name not in ids:
-        raise UserError(f"The run has no {kind} {name!r}. {suggest(str(name), ids, otherwise='')}".strip())
-    return ids[name]
+        tree = self.config.model_dump()
+        if (name := choose("evaluator", settings.pop("evaluator", self.config.evaluator.name))) != tree["evaluator"][
+            "name"
+        ]:
+            tree["evaluator"] = option("evaluator", name)
+        here = {"device": "auto", "threads": None, "evaluator.split": "test", "train.metric": "auto"}
+        config = validate_config(override(tree, here | settings))
+        tasks.find(config.task).check_change(self.config, config)
+        return config

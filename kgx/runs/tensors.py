@@ -6,36 +6,27 @@ from pathlib import Path
 
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
-from torch import Tensor, nn
+from torch import Tensor
 
 from kgx.files import replacing
 from kgx.runs.folder import FORMAT_VERSION, check_version, reading
-from kgx.training.loop import Snapshot, Trainer
+from kgx.training.loop import Fitter, Snapshot
 
 
-def _save(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
+def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
     with replacing(path) as partial:
         try:
-            save_file({name: tensor for name, tensor in tensors.items() if tensor.numel()}, partial, metadata)
+            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
         except SafetensorError as error:
             raise OSError(f"Could not write {path}: {error}") from error
 
 
-def save_weights(model: nn.Module, path: Path) -> None:
-    _save(path, model.state_dict())
-
-
-def load_weights(model: nn.Module, path: Path) -> None:
-    with reading(path):
-        model.load_state_dict(load_file(path))
-
-
-def save_checkpoint(trainer: Trainer, path: Path) -> None:
+def save_checkpoint(trainer: Fitter, path: Path) -> None:
     tensors, progress = trainer.snapshot()
-    _save(path, tensors, {"format_version": str(FORMAT_VERSION), "progress": json.dumps(progress)})
+    save_tensors(path, tensors, {"format_version": str(FORMAT_VERSION), "progress": json.dumps(progress)})
 
 
-def load_checkpoint(trainer: Trainer, path: Path) -> None:
+def load_checkpoint(trainer: Fitter, path: Path) -> None:
     with reading(path, "Delete it to train this run from the start."):
         with safe_open(path, "pt") as file:
             metadata = file.metadata()

@@ -2,16 +2,19 @@
 
 import logging
 import platform
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
 
-from kgx.data.graph import Graph
+from kgx import tasks
+from kgx.data.dataset import Dataset
 from kgx.errors import DivergedError, UserError
 from kgx.runs import folder as files
 from kgx.runs import observers
@@ -19,10 +22,12 @@ from kgx.runs.folder import RunFolder
 from kgx.runs.identity import differences
 from kgx.runs.request import Request
 from kgx.runs.stored import Run
-from kgx.runs.tensors import load_checkpoint, save_weights
+from kgx.runs.teachers import build_pool
+from kgx.runs.tensors import load_checkpoint, save_tensors
+from kgx.tasks.base import Task
+from kgx.tasks.confidence import Confidence
 from kgx.tasks.devices import memory_errors, pick_device, using_threads
-from kgx.tasks.link_prediction import LinkPrediction
-from kgx.training.loop import Progress
+from kgx.training.loop import Observer, Progress
 from kgx.version import VERSION
 
 log = logging.getLogger(__name__)
@@ -30,23 +35,23 @@ log = logging.getLogger(__name__)
 
 def train(
     request: Request,
-    graph: Graph,
+    data: Dataset,
     *,
     load_seconds: float = 0.0,
-    observer: observers.Observer | None = None,
-    wait: bool = False,
+    observer: Observer | None = None,
+    sweep: Path | None = None,
 ) -> Run:
     """Start the run, continue it from its checkpoint, or return it as it is if it has finished.
 
-    If another process is at work in the folder, either `wait` for it or refuse.
+    If another process is at work in the folder, a trial of a `sweep` waits for it, and a single run is refused.
     """
     folder, device = request.folder, pick_device(request.config.device)
     if not folder.finished:
-        with _locked(folder, wait):
+        with _locked(folder, wait=sweep is not None):
             if not folder.finished:
                 _claim(request)
                 with _logged(folder), using_threads(request.config.threads), memory_errors():
-                    _execute(request, graph, device, load_seconds, observer)
+                    _execute(request, data, device, load_seconds, observer, (sweep or folder.path) / files.TEACHERS)
                 return Run(folder.path)
     _require_same(request, "a finished run, which is never overwritten")
     log.info("%s has finished already. These are its results.", folder.path)
@@ -80,8 +85,8 @@ def _claim(request: Request) -> None:
     if not folder.started:
         if (folder / files.TABLES_MARK).exists():
             raise UserError(f"{folder.path} holds a sweep or a report. Give the run a folder of its own with out=.")
-        for name in set(files.OWN_FILES) - {files.OVERRIDES, files.PROGRESS}:
-            if (folder / name).exists():
+        for name in files.OWN_FILES:
+            if (folder / name).exists() and not (folder / files.RUN_MARK).exists():
                 raise UserError(f"{folder.path} is not a run, and its {name} would be overwritten. Set another out=.")
     elif (folder / files.CHECKPOINT).exists() or (folder / files.WEIGHTS).exists():
         _require_same(request, "an unfinished run")
@@ -111,15 +116,23 @@ def _logged(folder: RunFolder) -> Iterator[None]:
 
 
 def _execute(
-    request: Request, graph: Graph, device: torch.device, load_seconds: float, observer: observers.Observer | None
+    request: Request, data: Dataset, device: torch.device, load_seconds: float, observer: Observer | None, shelf: Path
 ) -> None:
     config, folder = request.config, request.folder
     started = time.perf_counter()
-    folder.write_graph(graph)
-    LinkPrediction.rehearse(config, device)
-    task = LinkPrediction(config, graph, device)
+    folder.write_data(data)
+    kind = tasks.find(config.task)
+    kind.rehearse(config, device)
+    task = kind(config, data, device)
+    log.info("Training %s on %s, on %s, in %s", config.model.name, config.dataset.label, device, folder.path)
+    teaching = {}
+    if isinstance(task, Confidence) and task.settings.train.semi_supervised:
+        began = time.perf_counter()
+        task.pool = build_pool(task, shelf)
+        teaching["teachers"] = time.perf_counter() - began
+        started += teaching["teachers"]
     progress, ready = _fit(task, folder, observer)
-    save_weights(task.model, folder / files.WEIGHTS)
+    save_tensors(folder / files.WEIGHTS, task.weights())
     folder.write_history(progress.history)
 
     valid = task.evaluate("valid")
@@ -131,25 +144,26 @@ def _execute(
         "valid": valid.metrics,
         "test": test.metrics,
         "protocol": task.protocol(),
-        "seconds": seconds,
+        "seconds": seconds | teaching,
         "steps": progress.step,
         "best_step": progress.best_step,
-        "parameters": sum(weight.numel() for weight in task.model.parameters()),
-        "data_sha256": graph.digest,
+        **task.details(),
+        "data_sha256": data.digest,
         "hardware": {"device": str(device), "threads": torch.get_num_threads(), "machine": platform.machine()},
         "versions": {"kgx": VERSION, "python": platform.python_version()}
         | {name: version(name) for name in ("torch", "numba", "numpy")},
+        "baselines": {name: {"valid": valid.baselines[name], "test": test.baselines[name]} for name in test.baselines},
         "breakdown": {"valid": valid.breakdown, "test": test.breakdown},
     }
     folder.write_json(files.METRICS, metrics)
     (folder / files.CHECKPOINT).unlink(missing_ok=True)
+    shutil.rmtree(folder / files.TEACHERS, ignore_errors=True)
     log.debug("Finished: valid %s, test %s", valid.metrics, test.metrics)
 
 
-def _fit(task: LinkPrediction, folder: RunFolder, observer: observers.Observer | None) -> tuple[Progress, float]:
+def _fit(task: Task, folder: RunFolder, observer: Observer | None) -> tuple[Progress, float]:
     """The finished training's progress, and the time at which it took its first step."""
     config, trainer = task.config, task.trainer()
-    log.info("Training %s on %s, on %s, in %s", config.model.name, config.dataset.label, task.device, folder.path)
     if (folder / files.CHECKPOINT).exists():
         load_checkpoint(trainer, folder / files.CHECKPOINT)
         log.info("Continuing from step %d of %d", trainer.progress.step, trainer.progress.steps)

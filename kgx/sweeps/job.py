@@ -5,8 +5,8 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from kgx.config.schema import Config
-from kgx.data.graph import Graph
+from kgx.config.schema import validate_config
+from kgx.data.dataset import Dataset
 from kgx.errors import KgxError
 from kgx.runs.folder import RunFolder
 from kgx.runs.request import Request
@@ -18,6 +18,7 @@ class Job(NamedTuple):
 
     config: dict[str, Any]
     overrides: dict[str, Any]
+    sweep: str
     data: str
 
     def placed(self, threads: int, device: str | None = None) -> "Job":
@@ -27,16 +28,16 @@ class Job(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def _graph(folder: str, digest: str | None) -> Graph:
-    return RunFolder(Path(folder)).read_graph(digest)
+def _data(folder: str, digest: str | None) -> Dataset:
+    return RunFolder(Path(folder)).read_data(digest)
 
 
 def run_job(job: Job) -> str | None:
     """Train the trial. The result is why it failed, if it did; the traceback is in the run's log."""
     try:
-        started, config = time.perf_counter(), Config.model_validate(job.config)
-        graph = _graph(job.data, config.dataset.sha256)
-        train(Request(config, job.overrides), graph, load_seconds=time.perf_counter() - started, wait=True)
+        started, config = time.perf_counter(), validate_config(job.config)
+        data = _data(job.data, config.dataset.sha256)
+        train(Request(config, job.overrides), data, load_seconds=time.perf_counter() - started, sweep=Path(job.sweep))
     except KgxError as error:
         return str(error)
     except Exception as error:

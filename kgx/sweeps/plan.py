@@ -4,14 +4,13 @@ import math
 from itertools import product
 from pathlib import Path
 
-from kgx.config.compose import compose
+from kgx import tasks
 from kgx.config.overrides import MOST_TRIALS, Choices, Settings, spell
-from kgx.data.graph import Graph
-from kgx.data.sources import load_graph
+from kgx.data.dataset import Dataset
+from kgx.data.sources import Sources
 from kgx.errors import UserError
-from kgx.runs.identity import slug
+from kgx.files import slug
 from kgx.runs.request import OUTPUTS, Request, prepare
-from kgx.tasks.automatic import total_steps
 
 
 def combinations(space: Settings) -> list[Settings]:
@@ -31,12 +30,14 @@ def contests(space: Settings) -> list[Settings]:
 
 
 def _subjects(space: Settings) -> Settings:
-    return {key: value for key, value in space.items() if key.startswith("dataset") or key == "model"}
+    return {
+        key: value for key, value in space.items() if key.startswith("dataset") or key in ("task", "model", "evaluator")
+    }
 
 
-def default_folder(space: Settings) -> Path:
+def default_folder(space: Settings, sources: Sources) -> Path:
     """Named for the datasets and models alone, so that a wider grid finds the trials of a narrower one."""
-    configs = [compose(chosen) for chosen in combinations(_subjects(space))]
+    configs = [sources.compose(chosen) for chosen in combinations(_subjects(space))]
     names = sorted({c.dataset.name for c in configs}), sorted({c.model.name for c in configs})
     return OUTPUTS / slug("sweep", *map("+".join, names))
 
@@ -44,28 +45,25 @@ def default_folder(space: Settings) -> Path:
 class Planner:
     """Prepares trials for a sweep's folder. It reads each dataset once, and writes nothing."""
 
-    def __init__(self, folder: Path, space: Settings) -> None:
-        self.folder, self._space = folder, space
-        self._graphs: dict[str | None, Graph] = {}  # by hash
-        self._loaded: dict[str, Graph] = {}  # by the dataset's settings
+    def __init__(self, folder: Path, space: Settings, sources: Sources) -> None:
+        self.folder, self._space, self._sources = folder, space, sources
+        self._data: dict[str | None, Dataset] = {}  # by hash
 
     def request(self, settings: Settings) -> Request:
-        config = compose(settings)
-        source = config.dataset.model_dump_json()
-        if source not in self._loaded:
-            graph = self._loaded[source] = load_graph(config.dataset)
-            self._graphs[graph.digest] = graph
-        return prepare(config, settings, self._loaded[source], self.folder)
+        config = self._sources.compose(settings)
+        data = self._sources.load(config.dataset)
+        self._data[data.digest] = data
+        return prepare(config, settings, data, self.folder)
 
     def requests(self, trials: list[Settings]) -> list[Request]:
         """The distinct runs among these trials."""
         return list({request.folder: request for request in map(self.request, trials)}.values())
 
-    def graph(self, request: Request) -> Graph:
-        return self._graphs[request.config.dataset.sha256]
+    def data(self, request: Request) -> Dataset:
+        return self._data[request.config.dataset.sha256]
 
     def steps(self, request: Request) -> int:
-        return total_steps(request.config, self.graph(request))
+        return tasks.find(request.config.task).steps(request.config, self.data(request))
 
     def varied(self, request: Request) -> Settings:
         """What sets the trial apart from the others."""

@@ -64,13 +64,13 @@ class Runner:
 
     def _job(self, request: Request) -> Job:
         """Workers read the data from the sweep's folder, so they need no dataset and parse none."""
-        graph = self.planner.graph(request)
-        data = RunFolder(self.planner.folder.absolute() / ".data" / graph.digest[:16])
-        if not (data / TRIPLES).exists():
-            data.path.mkdir(parents=True, exist_ok=True)
-            data.write_graph(graph)
+        sweep, data = self.planner.folder.absolute(), self.planner.data(request)
+        stored = RunFolder(sweep / ".data" / data.digest[:16])
+        if not (stored / TRIPLES).exists():
+            stored.path.mkdir(parents=True, exist_ok=True)
+            stored.write_data(data)
         config = request.config.model_dump() | {"out": str(request.folder.path.absolute())}
-        return Job(config, request.overrides, str(data.path))
+        return Job(config, request.overrides, str(sweep), str(stored.path))
 
     def _record(self, request: Request, failure: str | None, earlier: bool = False) -> None:
         folder, metrics = request.folder, None

@@ -8,8 +8,8 @@ import math
 from collections.abc import Callable
 from typing import Any, Protocol
 
+from kgx.config.evaluators import higher_is_better
 from kgx.config.overrides import Choices, Interval, Settings, flatten
-from kgx.config.schema import higher_is_better
 from kgx.config.sweep import GridSearch, HalvingSearch, SweepConfig, TpeSearch
 from kgx.errors import UserError, require
 from kgx.reports.results import Result
@@ -104,7 +104,10 @@ class Halving(_Adaptive):
     def _shortened(self, candidate: Settings, remaining: int) -> Settings:
         if remaining == 0:
             return candidate
-        steps = self.planner.steps(self._requests(candidate)[0])
+        request = self._requests(candidate)[0]
+        if "max_steps" not in type(request.config.train).model_fields:
+            raise UserError(f"search=halving shortens training, which the {request.config.task} task cannot. Use tpe.")
+        steps = self.planner.steps(request)
         return candidate | {"train.max_steps": math.ceil(steps / self.config.factor**remaining)}
 
     def _promoted(self, candidates: list[Settings], scores: list[float | None]) -> list[Settings]:

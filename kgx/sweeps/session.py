@@ -8,6 +8,7 @@ from filelock import FileLock
 
 from kgx.config.overrides import Settings
 from kgx.config.sweep import compose_sweep
+from kgx.data.sources import Sources
 from kgx.errors import UserError
 from kgx.reports.board import Board
 from kgx.reports.formats import Table
@@ -27,13 +28,14 @@ if TYPE_CHECKING:
 class Sweep:
     """Building one validates every trial, and writes nothing."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, sources: Sources | None = None) -> None:
+        sources = sources or Sources()
         self.config = compose_sweep(settings)
-        self.path: Path = self.config.out or default_folder(self.config.space)
+        self.path: Path = self.config.out or default_folder(self.config.space, sources)
         if RunFolder(self.path).started:
             raise UserError(f"{self.path} holds a single run. Give the sweep a folder of its own with out=.")
         check_destination(self.path)
-        self._planner = Planner(self.path, self.config.space)
+        self._planner = Planner(self.path, self.config.space, sources)
         self._search = build_search(self.config, self._planner)
         self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path)
         self.results: list[Result] = []

@@ -17,8 +17,8 @@ def _power_of_two(value: float, low: int, high: int) -> int:
     return min(max(2 ** round(math.log2(value)), low), high)
 
 
-def settle(config: Config, graph: Graph) -> Config:
-    """The config with a number for each `auto` of training, and with the data's hash."""
+def fill_in(config: Config, graph: Graph) -> Config:
+    """The config with a number for each `auto` of an embedding and its training."""
     facts, entities = len(graph.splits["train"]), len(graph.entities)
     degree = 2 * facts / entities
     train: dict[str, Any] = config.train.model_dump()
@@ -26,7 +26,8 @@ def settle(config: Config, graph: Graph) -> Config:
     def fill(key: str, value: float | None) -> None:
         train[key] = value if train[key] == "auto" else train[key]
 
-    dim = _power_of_two(_WEIGHTS / entities, 128, 256) if config.model.dim == "auto" else config.model.dim
+    dim: Any = config.model.model_dump()["dim"]
+    dim = _power_of_two(_WEIGHTS / entities, 128, 256) if dim == "auto" else dim
     fill("batch_size", _power_of_two(facts / 100, 128, 1024))
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
     fill("shared_negatives", degree >= _DENSE)
@@ -41,17 +42,4 @@ def settle(config: Config, graph: Graph) -> Config:
     affordable = 5 * ranked / (facts * _PAIRS_A_FACT)  # so that validation takes at most about a fifth of the time
     planned = min(train["epochs"], (train["max_steps"] or math.inf) / per_epoch)
     fill("validate_every", math.ceil(max(planned / 20, affordable)))
-    return config.model_copy(
-        update={
-            "dataset": config.dataset.model_copy(update={"sha256": graph.digest}),
-            "model": config.model.model_copy(update={"dim": dim}),
-            "train": config.train.model_copy(update=train),
-        }
-    )
-
-
-def total_steps(config: Config, graph: Graph) -> int:
-    """How many steps a settled config takes, unless it stops early."""
-    train: Any = config.train
-    by_epochs = train.epochs * math.ceil(len(graph.splits["train"]) / train.batch_size)
-    return min(by_epochs, train.max_steps or by_epochs)
+    return config.with_values(model={"dim": dim}, train=train)

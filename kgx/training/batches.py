@@ -14,6 +14,7 @@ from kgx.kernels.queries import Queries
 class Batch(NamedTuple):
     queries: Queries
     weights: Tensor  # [n], summing to 1
+    rows: Tensor  # [n], the facts' places among all
 
 
 def seed_for(*path: int) -> int:
@@ -24,21 +25,22 @@ def seed_for(*path: int) -> int:
 class Batches:
     """Each epoch takes every fact once, in a new order, and asks for one of its two ends.
 
-    Uniformly, half of each batch asks for tails. With `bernoulli`, a relation is asked more often for the end that has
-    fewer answers (Wang et al., 2014). With `frequency_weights`, facts about frequent pairs count less, as in RotatE.
+    The `uniform` sampler asks for tails in half of each batch, and `tails` in all of it. `bernoulli` asks a relation
+    more often for the end that has fewer answers (Wang et al., 2014). With `frequency_weights`, facts about frequent
+    pairs count less, as in RotatE.
     """
 
     def __init__(
-        self, triples: Tensor, relations: int, size: int, *, bernoulli: bool, frequency_weights: bool, seed: int
+        self, triples: Tensor, relations: int, size: int, *, sampler: str, frequency_weights: bool, seed: int
     ) -> None:
-        self.triples, self.size, self.seed = triples, size, seed
+        self.triples, self.size, self.sampler, self.seed = triples, size, sampler, seed
         self.per_epoch = math.ceil(len(triples) / size)
         self._weights = torch.ones(len(triples), device=triples.device)
         self._tail_chance: Tensor | None = None
         if frequency_weights:
             counts = pair_counts(triples.cpu().numpy()) + 3
             self._weights = torch.from_numpy(counts.sum(1) ** -0.5).to(self._weights)
-        if bernoulli:
+        if sampler == "bernoulli":
             tails_per_head, heads_per_tail = fan_out(triples.cpu().numpy(), relations)
             self._tail_chance = torch.from_numpy(heads_per_tail / (tails_per_head + heads_per_tail))
         self._epoch = -1
@@ -49,7 +51,7 @@ class Batches:
             self._epoch, (self._order, self._tails) = epoch, self._plan(epoch)
         rows = self._order[n * self.size : (n + 1) * self.size]
         weights = self._weights.index_select(0, rows)
-        return Batch(Queries.of(self.triples.index_select(0, rows), self._tails[n]), weights / weights.sum())
+        return Batch(Queries.of(self.triples.index_select(0, rows), self._tails[n]), weights / weights.sum(), rows)
 
     def _plan(self, epoch: int) -> tuple[Tensor, list[int]]:
         """The epoch's order of facts, and how many at the front of each batch ask for tails."""
@@ -57,7 +59,7 @@ class Batches:
         order = torch.randperm(len(self.triples), generator=generator, device="cpu")
         place = torch.arange(len(order), device="cpu")
         if self._tail_chance is None:
-            asks_tail = (place + epoch) % 2 == 0
+            asks_tail = ((place + epoch) % 2 == 0) | (self.sampler == "tails")
         else:
             draws = torch.rand(len(order), generator=generator, device="cpu")
             asks_tail = draws < self._tail_chance[self.triples[:, 1].cpu()[order]]

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from torch import Tensor, nn
@@ -40,8 +40,23 @@ class Snapshot(NamedTuple):
     progress: dict[str, Any]
 
 
+Observer = Callable[[Progress], None]
+
+
+class Fitter(Protocol):
+    """Whatever fits a model a step at a time, and can go on from a snapshot to the same result."""
+
+    progress: Progress
+
+    def fit(self, observers: Iterable[Observer] = ()) -> Progress: ...
+
+    def snapshot(self) -> Snapshot: ...
+
+    def restore(self, snapshot: Snapshot) -> None: ...
+
+
 class Stopping(NamedTuple):
-    validate: Callable[[], dict[str, float]]
+    validate: Callable[[], dict[str, float]] | None  # without it, the last weights stand
     metric: str
     higher_is_better: bool
     every: int  # epochs
@@ -70,7 +85,7 @@ class Trainer:
     def finished(self) -> bool:
         return self.progress.step >= self.progress.steps or self.progress.stale == self.stopping.patience
 
-    def fit(self, observers: Iterable[Callable[[Progress], None]] = ()) -> Progress:
+    def fit(self, observers: Iterable[Observer] = ()) -> Progress:
         """Train to the end, calling each observer after every step."""
         progress = self.progress
         while not self.finished:
@@ -84,7 +99,7 @@ class Trainer:
                 self._validate()
             for observe in observers:
                 observe(progress)
-        if progress.best_step != progress.step:
+        if self._best and progress.best_step != progress.step:
             self.model.load_state_dict(self._best)
         self._best = {}
         return progress
@@ -135,6 +150,8 @@ class Trainer:
         for weight in self.model.parameters():
             largest = torch.linalg.vector_norm(weight.detach(), math.inf).item()
             self._check(largest < _WEIGHT_LIMIT, f"a weight has reached {largest:.3g}")
+        if stopping.validate is None:
+            return
         self.model.eval()
         metrics = stopping.validate()
         self.model.train()

@@ -12,7 +12,7 @@ from kgx.kernels.queries import Queries
 
 @dataclass
 class Negatives:
-    """Uniform negatives that are never known facts.
+    """Negatives that are never known facts. A `frequent_share` are drawn as often as they occur, the rest uniformly.
 
     A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
     without it a symmetric relation shrinks to the identity and every entity answers its own query.
@@ -22,6 +22,7 @@ class Negatives:
     count: int
     shared: bool
     self_share: float = 0.0
+    frequent_share: float = 0.0
 
     def draw(self, queries: Queries, generator: Generator) -> tuple[Candidates, Tensor]:
         """The candidates, with each query's answer first, and the mask [queries, candidates] of those to ignore."""
@@ -38,15 +39,28 @@ class Negatives:
             unknown = (entities - (spans.stop - spans.start))[:, None]
             bits = torch.randint(1 << 31, (size, self.count), generator=generator, device=device)
             shared = answers.new_empty(0)
-            own.append(self.known.nth_unknown(spans, bits * unknown >> 31).clamp_(max=entities - 1))
-            ignored.append((unknown == 0).expand(-1, self.count))
+            ids = self.known.nth_unknown(spans, bits * unknown >> 31).clamp_(max=entities - 1)
+            own.append(self.by_frequency(ids, generator))
+            ignored.append(
+                self.known.contains(spans, own[-1]) if self.frequent_share else (unknown == 0).expand_as(ids)
+            )
         else:
-            if self.count >= entities:
+            if self.count >= entities and not self.frequent_share:
                 shared = torch.arange(entities, device=device)
             else:
-                shared = torch.randint(entities, (self.count,), generator=generator, device=device).sort().values
+                ids = torch.randint(entities, (self.count,), generator=generator, device=device)
+                shared = self.by_frequency(ids, generator).sort().values
             ignored.append(self.known.contains_sorted(spans, shared))
         return Candidates(torch.cat(own, 1), shared), torch.cat(ignored, 1)
+
+    def by_frequency(self, uniform: Tensor, generator: Generator) -> Tensor:
+        """The ids, with `frequent_share` of them replaced by an end of a random fact."""
+        if not self.frequent_share:
+            return uniform
+        ends, device = self.known.answers, uniform.device
+        frequent = ends[torch.randint(len(ends), uniform.shape, generator=generator, device=device)]
+        is_frequent = torch.rand(uniform.shape, generator=generator, device=device) < self.frequent_share
+        return torch.where(is_frequent, frequent, uniform)
 
 
 def resample(gradient: Tensor, count: int, generator: Generator) -> Tensor:

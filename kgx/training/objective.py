@@ -1,13 +1,14 @@
-"""The loss of one step of link-prediction training."""
+"""The loss of one step of training an embedding."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 
 from kgx.models.base import Model
-from kgx.training.batches import Batches, seed_for
-from kgx.training.losses import IGNORED, Loss
+from kgx.training.batches import Batch, Batches, seed_for
+from kgx.training.losses import IGNORED
 from kgx.training.negatives import Negatives, resample
 from kgx.training.regularizers import Regularizer
 
@@ -19,22 +20,21 @@ class NegativeSampling:
     model: Model
     batches: Batches
     negatives: Negatives
-    loss: Loss
-    margin: float
-    temperature: float
+    loss: Callable[[Tensor, Batch], Tensor]  # [queries], from scores whose first column is the answer's
     backward_negatives: int | None = None
     regularizer: Regularizer | None = None
     penalty: float = 0.0
+    further: Callable[[Batch, Generator], Tensor] | None = None  # a loss to add
 
     def __call__(self, step: int) -> Tensor:
         batch = self.batches.at(step)
         generator = torch.Generator(batch.weights.device).manual_seed(seed_for(self.batches.seed, 2, step))
         candidates, ignored = self.negatives.draw(batch.queries, generator)
-        encoded = self.model.encode(batch.queries)
+        encoded = self.model.encode(batch.queries, generator)
         scores = self.model.score(encoded.vectors, candidates)
         if (count := self.backward_negatives) and count < scores.shape[1] - 1:
             scores.register_hook(lambda gradient: resample(gradient, count, generator))
-        loss = batch.weights @ self.loss(torch.where(ignored, IGNORED, scores), self.margin, self.temperature)
+        loss = batch.weights @ self.loss(torch.where(ignored, IGNORED, scores), batch)
         if self.regularizer and self.penalty:
             loss = loss + self.penalty * self.regularizer(self.model, batch, encoded)
-        return loss
+        return loss + self.further(batch, generator) if self.further else loss

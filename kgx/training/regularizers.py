@@ -2,12 +2,19 @@
 
 from collections.abc import Callable
 
+import torch
 from torch import Tensor
 
 from kgx.models.base import Encoded, Model
 from kgx.training.batches import Batch
 
 Regularizer = Callable[[Model, Batch, Encoded], Tensor]
+
+
+def n2(model: Model, batch: Batch, encoded: Encoded) -> Tensor:
+    """Half the squared norms of the rows in each fact."""
+    factors = encoded.anchors, encoded.relations, model.entities(batch.queries.answers)
+    return batch.weights @ torch.stack([rows.square().sum(1) for rows in factors]).sum(0) / 2
 
 
 def n3(model: Model, batch: Batch, encoded: Encoded) -> Tensor:
@@ -27,4 +34,4 @@ def _cubes(squares: Tensor) -> Tensor:
     return 1.5 * cubes - 0.5 * cubes.detach()
 
 
-REGULARIZERS: dict[str, Regularizer] = {"n3": n3, "l3": l3}
+REGULARIZERS: dict[str, Regularizer] = {"n2": n2, "n3": n3, "l3": l3}

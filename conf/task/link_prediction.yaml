@@ -1,4 +1,17 @@
-# What every model starts from. `auto` values follow from the graph; docs/settings.md explains each key.
+# @package _global_
+# kgx train dataset=wn18rr
+# Rank the entities that could complete a fact.
+task: link_prediction
+about:
+  model: mtranse
+  evaluator: ranking
+
+model:
+  dim: auto
+  reciprocal: false
+  dropout: 0.0
+
+# `auto` values follow from the graph; docs/settings.md explains each key.
 train:
   loss: self_adversarial
   margin: 9.0
@@ -12,6 +25,7 @@ train:
   shared_negatives: false
   backward_negatives: null
   self_negatives: 0.0
+  frequent_negatives: 0.0
 
   optimizer: adam
   optimizer_args: {}
@@ -25,9 +39,6 @@ train:
   epochs: auto
   max_steps: null
 
-  metric: mrr
   validate_every: auto
   validate_sample: 3000
   patience: 10
-  checkpoint_seconds: 5
-  tensorboard: false

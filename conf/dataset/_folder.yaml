@@ -1,3 +1,0 @@
-# kgx train dataset=./my/folder
-name: null
-path: null

@@ -1,0 +1,3 @@
+# kgx train dataset=./my/facts.csv
+name: null
+path: null

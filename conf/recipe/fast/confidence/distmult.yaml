@@ -1,0 +1,10 @@
+# kgx train dataset=cn15k model=distmult
+model:
+  reciprocal: false
+  dropout: 0.3
+train:
+  negative_weight: 0.4
+  regularizer: n3
+  penalty: 0.02
+  optimizer: adagrad
+  lr: 0.2

@@ -1,0 +1,11 @@
+# kgx train dataset=cn15k model=ubetae
+model:
+  dim: 64
+  dropout: 0.25
+  init_range: 0.01
+train:
+  negatives: 6
+  negative_weight: 1.2
+  regularizer: n2
+  penalty: 0.0002
+  lr: 0.02

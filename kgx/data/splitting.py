@@ -1,0 +1,65 @@
+"""Holding facts out, repeatably: the result depends on the set of facts and the seed, not on the order of the rows."""
+
+import logging
+from dataclasses import replace
+
+import numpy as np
+
+from kgx.data.graph import SPLITS, Graph
+from kgx.errors import UserError
+
+log = logging.getLogger(__name__)
+
+_ENOUGH, _PLENTY = 200, 20_000  # facts in a held-out split
+
+
+def merge_repeats(graph: Graph, *splits: str) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct facts of these splits in order, and the mean confidence of each: 1 if they have none."""
+    triples = np.concatenate([graph.splits[split] for split in splits])
+    order = np.argsort(codes := graph.codes(triples))
+    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    if not graph.values:
+        return triples[order[starts]], np.ones(len(starts), np.float32)
+    values = np.concatenate([graph.values[split] for split in splits], dtype=np.float64)[order]
+    means = np.add.reduceat(values, starts) / np.diff(starts, append=len(order))
+    return triples[order[starts]], means.astype(np.float32)
+
+
+def spare_facts(triples: np.ndarray, seed: int) -> np.ndarray:
+    """The rows, in a random order, without which every entity and every relation still has a fact."""
+    order = np.random.default_rng(seed).permutation(len(triples))
+    spare = np.ones(len(triples), bool)
+    for ids in triples[order, ::2], triples[order, 1:2]:
+        first = np.full(ids.max() + 1, len(triples))
+        np.minimum.at(first, ids, np.arange(len(triples))[:, None])
+        spare[first[first < len(triples)]] = False
+    return order[spare]
+
+
+def hold_out(graph: Graph, share: float | None, seed: int, name: str) -> Graph:
+    """The graph with each split that it lacks taken from its training facts, once repeats among those are merged."""
+    missing = [split for split in SPLITS if split not in graph.splits]
+    if not missing:
+        return graph
+    triples, values = merge_repeats(graph, "train")
+    if repeats := len(graph.splits["train"]) - len(triples):
+        log.info("%s: merged %s repeated rows.", name, f"{repeats:,}")
+    facts, spare = len(triples), spare_facts(triples, seed)
+    wanted = round(share * facts if share else min(max(facts / 20, min(facts / 10, _ENOUGH)), _PLENTY)) or 1
+    size = min(wanted, len(spare) // len(missing))
+    if size == 0:
+        raise UserError(
+            f"{name} has too few facts to hold any out for evaluation: of its {facts:,}, nearly each is the only one "
+            "about some entity. Add facts, or give a folder of train, valid and test files."
+        )
+    if size < wanted or size < 20:
+        log.warning(
+            "%s: only %d facts could be held out for each of %s, so the figures are rough.", name, size, missing
+        )
+    rows = {split: np.sort(spare[n * size : (n + 1) * size]) for n, split in enumerate(missing)}
+    rows["train"] = np.delete(np.arange(facts), spare[: len(missing) * size])
+    return replace(
+        graph,
+        splits=graph.splits | {split: triples[chosen] for split, chosen in rows.items()},
+        values=graph.values and graph.values | {split: values[chosen] for split, chosen in rows.items()},
+    )
