@@ -32,6 +32,7 @@ check-wheel: $(VENV)/.installed-dev  ## Install the wheel in a new environment, 
 
 bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start-up, and a graph ten times as large
 	$(BIN)/python -m scripts.bench_peers
+	$(BIN)/python -m scripts.bench_models
 	$(BIN)/python -m scripts.bench_scale
 	$(BIN)/python -m scripts.bench_alignment
 

@@ -94,11 +94,11 @@ def train(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Run":
             return training.train(request, data, load_seconds=seconds, observer=observer)
 
 
-def load(path: str | Path) -> "Run":
-    """Open a finished run."""
+def load(path: str | Path, trust: bool = False) -> "Run":
+    """Open a finished run. If it names a model class from outside kgx, using that needs `trust`."""
     from kgx.runs.stored import Run
 
-    return Run(path)
+    return Run(path, trust)
 
 
 def evaluate(run: "Run | str | Path", *overrides: Override, **keywords: Any) -> "Evaluation":

@@ -1,4 +1,4 @@
-"""`kgx train` for each row of the results in docs/performance.md: its figures, and the whole command's time and memory."""
+"""`kgx train` for each result in docs/performance.md: its figures, and the whole command's time and memory."""
 
 import argparse
 import json

@@ -27,12 +27,13 @@ def wn18rr() -> Graph:
 
 
 class Kgx:
-    def __init__(self, model: str, graph: Graph | None = None) -> None:
+    def __init__(self, model: str, graph: Graph | None = None, dim: int = DIM) -> None:
         from kgx.runs.request import prepare
         from kgx.tasks.link_prediction import LinkPrediction
 
         graph = graph or wn18rr()
-        settings = {"model": model, "recipe": "plain", "model.dim": DIM, "train.margin": MARGIN}
+        settings = {"model": model, "recipe": "plain", "model.dim": dim, "train.margin": MARGIN}
+        settings |= {"model.norm": 2} if model == "transd" else {}  # as PyKEEN's
         settings |= {"train.batch_size": BATCH, "train.negatives": NEGATIVES}
         self.task = LinkPrediction(prepare(compose(settings), settings, graph).config, graph, torch.device("cpu"))
         self.trainer = self.task.trainer()
@@ -45,7 +46,7 @@ class Kgx:
 
 
 class PyKeen:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, dim: int = DIM) -> None:
         from pykeen.losses import NSSALoss
         from pykeen.models import model_resolver
         from pykeen.triples import CoreTriplesFactory
@@ -54,12 +55,16 @@ class PyKeen:
         logging.disable(logging.WARNING)
         graph = wn18rr()
         self.splits = {split: torch.from_numpy(triples) for split, triples in graph.splits.items()}
-        self.facts = CoreTriplesFactory(self.splits["train"][: 4 * BATCH], len(graph.entities), len(graph.relations))
+        is_reciprocal = model == "conve"  # which doubles the facts
+        facts = self.splits["train"][: 4 * BATCH // (1 + is_reciprocal)]
+        self.facts = CoreTriplesFactory(facts, len(graph.entities), len(graph.relations), is_reciprocal)
         plain: Any = {
             "transe": {"entity_constrainer": None},
+            "transh": {"scoring_fct_norm": 1},
+            "transr": {"relation_dim": dim},
             "complex": {"regularizer": None},
         }
-        settings = {"embedding_dim": DIM, "loss": NSSALoss(MARGIN), "random_seed": 0} | plain.get(model, {})
+        settings = {"embedding_dim": dim, "loss": NSSALoss(MARGIN), "random_seed": 0} | plain.get(model, {})
         self.model = model_resolver.make(model, triples_factory=self.facts, **settings)
 
     def step_seconds(self, chunk: int) -> float:
@@ -73,8 +78,10 @@ class PyKeen:
             automatic_memory_optimization=False,
         )
         ends: list[float] = []
-        register_optimizer_step_post_hook(lambda *_: ends.append(time.perf_counter()))
-        loop.train(self.facts, num_epochs=1, batch_size=BATCH, sub_batch_size=chunk, use_tqdm=False)
+        whole = BATCH * self.facts.create_inverse_triples  # ConvE's batch normalisation allows no parts
+        hook = register_optimizer_step_post_hook(lambda *_: ends.append(time.perf_counter()))
+        loop.train(self.facts, num_epochs=1, batch_size=BATCH, sub_batch_size=whole or chunk, use_tqdm=False)
+        hook.remove()
         return sorted(after - before for before, after in itertools.pairwise(ends))[1]
 
     def query_seconds(self, chunk: int) -> float:

@@ -59,12 +59,12 @@ def write_openea(folder: Path, pair: Pair) -> Path:
 
 
 def planted_confidences(entities: int = 120, seed: int = 0) -> list[tuple[str, str, str, float]]:
-    """Entities fall in six groups. A relation joins each to one other, with a confidence that the group decides."""
+    """Entities fall in six groups. Facts lie within a group, with a confidence that the group decides."""
     rng = np.random.default_rng(seed)
     return [
         (f"e{head}", f"r{relation}", f"e{tail}", round(0.4 + 0.1 * (head % 6) + rng.uniform(-0.05, 0.05), 3))
         for relation in range(3)
         for head in range(entities)
-        for tail in range((head + relation + 1) % 6, entities, 6)
+        for tail in range(head % 6, entities, 6)
         if rng.random() < 36 / entities
     ]

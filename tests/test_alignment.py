@@ -25,7 +25,7 @@ from kgx.kernels.sparse import best_products, paired_products
 from scripts.generated import planted_pair, write_openea, write_rows
 
 PAIR = planted_pair(400)
-SMALL = {"softmatch": [], "lightea": ["model.dim=128"], "dgat_lp": ["model.dim=128", "train.epochs=6"]}
+SMALL = {"softmatch": [], "lightea": ["model.dim=128"], "dgat_lp": ["model.dim=256"]}
 STRUCTURE = "model.names=false", "model.attributes=false"
 each_model = pytest.mark.parametrize("name", SMALL)
 
@@ -296,7 +296,7 @@ def test_attention_learns_to_ignore_an_attribute_that_is_noise():
     run = train("pair", "dgat_lp", "model.names=false", "train.epochs=30")
     rows, attributes, _ = run.model.literals.items
     is_code = np.array([attributes[n] == "code" for n in rows[:, 1]])
-    assert run.task.state["test.attention"][is_code].mean() > 0.6  # it starts at a fifth
+    assert run.task.state["fitting.attention"][is_code].mean() > 0.6  # it starts at a fifth
     assert kgx.predict(run, head=pair.links[0][0], top=1, explain=True)["evidence"][0].startswith(
         "code: 0z0 ~ code: 0z0"
     )

@@ -237,7 +237,7 @@ def test_a_student_learns_the_pools_labels():
 
 def test_a_sweep_builds_the_pool_once():
     axes = {"pool_keep": [0.3, 1.0], "pool_samples": [1, 3], "semi_supervised": True, "teachers": 2}
-    sweep = kgx.sweep(*QUICK, "model=ukge", "launcher.workers=2", train=axes, quiet=True)
+    sweep = kgx.sweep(*QUICK, "model=ukge", train=axes, quiet=True)
     assert (
         not sweep.failures
         and sweep.table["valid_mse"].nunique() == 4

@@ -1,12 +1,19 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 import torch
-from conftest import make_task, random_graph
+from conftest import make_task, random_graph, write_folder
 from hypothesis import given
 from hypothesis import strategies as st
 
+import kgx
+from kgx.data.corruption import negatives_of
+from kgx.data.family import family_graph
 from kgx.data.graph import Graph
 from kgx.data.statistics import CARDINALITIES, cardinalities
+from kgx.evaluation.classification import Scored, Thresholds, cross_validated
+from scripts.generated import write_rows
 
 
 def brute_force(graph, score):
@@ -118,3 +125,66 @@ def test_pykeens_evaluator_agrees_on_the_same_weights(name, monkeypatch, tmp_pat
     for side, metrics in ({"both": ours.metrics} | ours.breakdown["side"]).items():
         for metric in "mr", "mrr", "hits@1", "hits@3", "hits@10":
             assert metrics[metric] == pytest.approx(theirs.get_metric(f"{side}.realistic.{metric}"), rel=1e-5)
+
+
+@pytest.mark.parametrize("name", ["complex", "rotate"])
+def test_relation_ranks_against_a_brute_force(name):
+    graph = random_graph(0, entities=6, relations=9, facts=(60, 10, 25))
+    task, facts = make_task(graph, model=name, evaluator="relations"), set(map(tuple, graph.triples.tolist()))
+    ranks = task.evaluate("test").ranks
+    for n, (h, r, t) in enumerate(graph.splits["test"].tolist()):
+        scores = task.model.score_triples(torch.tensor([(h, other, t) for other in range(9)]))
+        better = [other for other in range(9) if scores[other] > scores[r]]
+        assert (ranks.raw[0, n], ranks.filtered[0, n]) == (
+            1 + len(better),
+            1 + sum((h, o, t) not in facts for o in better),
+        )
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 5), st.booleans()), min_size=1, max_size=30))
+def test_each_relations_threshold_is_the_best_on_the_triples_it_was_chosen_on(rows):
+    scored = Scored(*(np.array(column) for column in zip(*rows, strict=True)))
+    decided = Thresholds.of(scored).decide(scored)
+    for relation in set(scored.relations):
+        own = scored.where(mine := scored.relations == relation)
+        if 0 < own.is_true.mean() < 1:
+            best = max(((own.scores > cut) == own.is_true).sum() for cut in range(-1, 6))
+            assert (decided.is_called == scored.is_true)[mine].sum() == best
+
+
+def test_validation_accuracy_is_not_flattered_by_its_own_thresholds():
+    rng = np.random.default_rng(0)
+    noise = Scored(rng.integers(200, size=2000), rng.random(2000), rng.random(2000) < 0.5)
+    assert (
+        Thresholds.of(noise).decide(noise).metrics()["accuracy"]
+        > 0.6
+        > 0.55
+        > cross_validated(noise).metrics()["accuracy"]
+    )
+
+
+@pytest.mark.parametrize("labelled", [True, False])
+def test_classification_takes_the_datasets_false_triples_and_never_tunes_on_test(labelled):
+    graph, accuracies = family_graph(12, 0), []
+    for flipped in False, True:
+        folder = write_folder(Path(f"graph{flipped}"), graph)
+        for split in "valid", "test":
+            parts = [
+                [(graph.entities[h], graph.relations[r], graph.entities[t]) for h, r, t in triples]
+                for triples in (graph.splits[split], negatives_of(graph, split, False))
+            ]
+            true, false = parts[::-1] if flipped and split == "test" else parts
+            files = (
+                {split: [(*row, 1) for row in true] + [(*row, -1) for row in false]}
+                if labelled
+                else {split: true, f"{split}_negatives": false}
+            )
+            for name, rows in files.items():
+                write_rows(folder / f"{name}.txt", rows)
+        run = kgx.train(dataset=folder, evaluator="classification", model={"dim": 32}, train={"epochs": 50}, quiet=True)
+        accuracies.append(run.test["accuracy"])
+    assert accuracies[0] > 0.9 and sum(accuracies) == pytest.approx(1)
+    assert (
+        run.metrics["protocol"]["negatives"]["test"] == "the dataset's"
+        and "mrr" in kgx.evaluate(run, evaluator="ranking").metrics
+    )

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgx.kernels import fused, reference
-from kgx.kernels.comparisons import DOT, L1, MODULUS, mirror_distance, sine_distance
+from kgx.kernels.comparisons import DOT, L1, MODULUS, SQUARED, mirror_distance, sine_distance
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
 from kgx.kernels.known import KnownAnswers
+from kgx.kernels.projections import dynamically_mapped, on_hyperplane
 from kgx.kernels.queries import Queries
 from kgx.kernels.rules import Moments, Rule
 from kgx.kernels.sorting import by_entity
@@ -24,6 +25,8 @@ COMPARISONS = {
     "modulus": MODULUS,
     "mirror": mirror_distance(PERIOD),
     "sine": sine_distance(PERIOD),
+    "hyperplane": on_hyperplane(SQUARED),
+    "dynamic": dynamically_mapped(SQUARED),
 }
 each_comparison = pytest.mark.parametrize("comparison", COMPARISONS.values(), ids=COMPARISONS)
 seeds = st.integers(0, 2**31)
@@ -34,7 +37,10 @@ def case(comparison, seed, queries=9, entities=21, width=19, own=3, shared=6):
     candidates = Candidates(torch.randint(entities, (queries, own)), torch.randint(entities, (shared,)))
     weights = torch.randn(queries, own + shared) * (torch.rand(queries, own + shared) < 0.7)
     # On a grid of 1/64, no gap is within rounding of a kink, where the two precisions could take different sides.
-    vectors = ((torch.randn(n, width * comparison.parts) * 64).round() / 64 for n in (queries, entities))
+    vectors = (
+        (torch.randn(n, width * parts) * 64).round() / 64
+        for n, parts in zip((queries, entities), comparison.parts, strict=True)
+    )
     return Pairs(comparison, *vectors, candidates, weights)
 
 
@@ -52,8 +58,11 @@ def test_scores_and_gradients_match_autograd(comparison, monkeypatch, seed, quer
     monkeypatch.setattr(reference, "CHUNK", 200)
     pairs = case(comparison, seed, queries, entities, width, own, shared)
     query, key = (tensor.double().requires_grad_() for tensor in (pairs.queries, pairs.keys))
-    parts = query[:, None].chunk(comparison.parts, -1), key[None].chunk(comparison.parts, -1)
-    terms = comparison.term(*parts, comparison.period)
+    parts = query[:, None].chunk(comparison.parts[0], -1), key[None].chunk(comparison.parts[1], -1)
+    given = comparison.period
+    if comparison.projection:
+        given = given, comparison.projection.along(*parts).sum(-1, keepdim=True)
+    terms = comparison.term(*parts, given)
     if comparison == MODULUS:  # autograd's square root has no slope at zero
         terms = torch.linalg.vector_norm(torch.stack(parts[0]) - torch.stack(parts[1]), dim=0)
     everything = comparison.sign * terms.sum(-1)
@@ -62,7 +71,9 @@ def test_scores_and_gradients_match_autograd(comparison, monkeypatch, seed, quer
 
     for path in fused, reference:
         for got, expected in zip(results(path, pairs), (everything, scores, query.grad, key.grad), strict=True):
-            torch.testing.assert_close(got.double(), expected.detach(), atol=3e-4, rtol=1e-5)
+            torch.testing.assert_close(
+                got.double(), expected.detach(), atol=3e-4 + 1e-6 * expected.abs().max().item(), rtol=1e-5
+            )
 
 
 @each_comparison

@@ -163,7 +163,7 @@ def test_the_python_api_scores_facts_by_name():
     run = kgx.train("dataset.synthetic.families=6", model={"name": "RotatE", "dim": 32}, quiet=True)
     true, false = run.score([("family0/0", "parent_of", "family0/0.1"), ("family0/0", "parent_of", "family1/0.1")])
     assert true > false and run.model.entities.weight.shape == (len(run.graph.entities), 64)
-    with pytest.raises(kgx.UserError, match="Did you mean parent_of"):
+    with pytest.raises(kgx.UserError, match="The closest: parent_of"):
         run.score([("family0/0", "parent", "family0/0.1")])
 
 

@@ -3,11 +3,12 @@
 # Rank the entities that could complete a fact.
 task: link_prediction
 about:
-  model: mtranse
+  model: mtranse # a dense graph gets complex
   evaluator: ranking
 
 model:
   dim: auto
+  target: null
   reciprocal: false
   dropout: 0.0
 
@@ -19,6 +20,7 @@ train:
   frequency_weights: false
   regularizer: null
   penalty: 0.0
+  relation_prediction: 0.0
 
   sampler: uniform
   negatives: auto
@@ -26,7 +28,9 @@ train:
   backward_negatives: null
   self_negatives: 0.0
   frequent_negatives: 0.0
+  typed_negatives: 0.0
 
+  bfloat16: false
   optimizer: adam
   optimizer_args: {}
   lr: auto

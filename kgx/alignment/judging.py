@@ -24,12 +24,10 @@ class Trial(NamedTuple):
     judged: np.ndarray  # the mask of the sources whose answer is known, be it none
 
     @classmethod
-    def of(cls, matches: Matches, links: np.ndarray, sources: int, hidden: float = 0.0) -> "Trial":
-        """The targets of a `hidden` share of the links are taken away, so that their sources should go unmatched."""
-        gone, kept = np.split(np.random.default_rng(0).permutation(links), [int(hidden * len(links))])
-        truth, judged = np.full(sources, -1), np.zeros(sources, bool)
-        truth[kept[:, 0]], judged[links[:, 0]] = kept[:, 1], True
-        return cls(matches.where(~np.isin(matches.targets, gone[:, 1])) if len(gone) else matches, truth, judged)
+    def of(cls, matches: Matches, links: np.ndarray, sources: int) -> "Trial":
+        truth = np.full(sources, -1)
+        truth[links[:, 0]] = links[:, 1]
+        return cls(matches, truth, truth >= 0)
 
     @property
     def is_true(self) -> np.ndarray:

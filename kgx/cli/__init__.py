@@ -52,7 +52,12 @@ def _dispatch(words: Sequence[str]) -> int:
     verb = import_module(f"{__name__}.{_VERBS[words[0]][0]}")
     parser = _Parser(f"kgx {words[0]}", description=verb.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     verb.configure(parser)
-    return verb.run(parser.parse_intermixed_args(words[1:])) or 0
+    if words[0] in ("train", "sweep", "list"):
+        parser.add_argument("--config-dir", metavar="FOLDER", help="a folder of your own models, datasets or recipes")
+    arguments = parser.parse_intermixed_args(words[1:])
+    if folder := getattr(arguments, "config_dir", None):
+        os.environ["KGX_CONF"] = os.pathsep.join(filter(None, [folder, os.environ.get("KGX_CONF")]))
+    return verb.run(arguments) or 0
 
 
 def _fail(message: str, status: int) -> int:

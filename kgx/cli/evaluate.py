@@ -6,12 +6,12 @@ kgx eval runs/mine evaluator.split=valid --by relation --format csv
 
 from argparse import ArgumentParser, Namespace
 
-from kgx.cli.options import add_format, add_overrides
+from kgx.cli.options import add_format, add_overrides, add_run
 from kgx.errors import UserError, suggest
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", help="the run's folder")
+    add_run(parser)
     add_overrides(parser, "evaluator.split=valid device=cpu")
     parser.add_argument(
         "--by", metavar="GROUP", help="break the results down: by relation, side, cardinality or calibration"
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     from kgx.reports.tables import breakdown_table, splits_table
     from kgx.reports.terminal import show
 
-    stored = api.load(arguments.run)
+    stored = api.load(arguments.run, arguments.trust)
     settings = parse(arguments.overrides)
     evaluator, evaluation = stored.config_for(settings).evaluator, stored.evaluate(settings)
     if arguments.by:

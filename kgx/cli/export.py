@@ -6,9 +6,11 @@ kgx export runs/mine --to vectors/ --format word2vec
 
 from argparse import ArgumentParser, Namespace
 
+from kgx.cli.options import add_run
+
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", help="the run's folder")
+    add_run(parser)
     parser.add_argument("--to", "--out", required=True, metavar="FOLDER")
     parser.add_argument("--format", action="append", help="numpy, parquet, word2vec or projector (default: all)")
 
@@ -20,5 +22,5 @@ def run(arguments: Namespace) -> None:
 
     formats = arguments.format and [name for names in arguments.format for name in names.split(",")]
     with showing_messages():
-        for file in api.export(arguments.run, arguments.to, formats):
+        for file in api.export(api.load(arguments.run, arguments.trust), arguments.to, formats):
             print(printable(str(file)))

@@ -14,3 +14,8 @@ def add_format(parser: ArgumentParser) -> None:
 
 def add_quiet(parser: ArgumentParser) -> None:
     parser.add_argument("--quiet", action="store_true", help="show no progress")
+
+
+def add_run(parser: ArgumentParser) -> None:
+    parser.add_argument("run", help="the run's folder")
+    parser.add_argument("--trust", action="store_true", help="import the model class that the run names, if not kgx's")

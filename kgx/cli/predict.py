@@ -11,11 +11,11 @@ kgx predict runs/pair --head Paris --explain              the best counterparts,
 
 from argparse import ArgumentParser, Namespace
 
-from kgx.cli.options import add_format
+from kgx.cli.options import add_format, add_run
 
 
 def configure(parser: ArgumentParser) -> None:
-    parser.add_argument("run", help="the run's folder")
+    add_run(parser)
     parser.add_argument("--head", "--source", metavar="NAME", help="of an alignment, an entity of the first graph")
     parser.add_argument("--relation", metavar="NAME")
     parser.add_argument("--tail", "--target", metavar="NAME", help="of an alignment, an entity of the second graph")
@@ -37,7 +37,7 @@ def run(arguments: Namespace) -> None:
     from kgx.reports.terminal import say, show, showing_messages
 
     question = vars(arguments)
-    stored, form = api.load(question.pop("run")), question.pop("format")
+    stored, form = api.load(question.pop("run"), question.pop("trust")), question.pop("format")
     with showing_messages():
         table = answers_table(stored, **question)
     show(table, form)

@@ -2,16 +2,20 @@
 
 import copy
 import functools
+import json
+import os
 import re
 from collections.abc import Callable
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
 
 import yaml
 from hydra import compose as hydra_compose
 from hydra import initialize_config_module
 from hydra.core.global_hydra import GlobalHydra
+from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
@@ -24,20 +28,44 @@ from kgx.files import user_path
 
 GROUPS = ("dataset", "task", "model", "evaluator", "recipe")
 SWEEP_GROUPS = ("launcher", "search", "grid")
+SEARCH_PATH = "KGX_CONF"
 _DEFAULT_DATASET, _OWN_DATA = "family", "_own"
+P = ParamSpec("P")
+R = TypeVar("R")
 
 
-@functools.cache
+def _own_folders() -> tuple[Path, ...]:
+    """The user's config folders, which are laid out as `conf/` is. They add options, and replace none."""
+    folders = tuple(user_path(name).absolute() for name in os.environ.get(SEARCH_PATH, "").split(os.pathsep) if name)
+    for folder in folders:
+        if not folder.is_dir():
+            raise UserError(f"The config folder {folder} does not exist.")
+    return folders
+
+
+def _cached(function: Callable[P, R]) -> Callable[P, R]:
+    """As `functools.cache`, for as long as the config folders are the same."""
+    by_folders = functools.cache(lambda _, *arguments, **keywords: function(*arguments, **keywords))
+    return functools.wraps(function)(
+        lambda *rest, **keywords: by_folders(os.environ.get(SEARCH_PATH), *rest, **keywords)
+    )
+
+
+@_cached
+def _files(group: str) -> dict[str, Traversable]:
+    folders = [root.joinpath(*group.split("/")) for root in (*reversed(_own_folders()), files("kgx.conf"))]
+    entries = (entry for folder in folders if folder.is_dir() for entry in folder.iterdir())
+    return {entry.name.removesuffix(".yaml"): entry for entry in entries if entry.name.endswith(".yaml")}
+
+
 def options(group: str) -> list[str]:
     """The names in a folder of the config tree."""
-    folder = files("kgx.conf").joinpath(*group.split("/"))
-    names = [entry.name for entry in folder.iterdir()] if folder.is_dir() else []
-    return sorted(name.removesuffix(".yaml") for name in names if name.endswith(".yaml") and name[0] != "_")
+    return sorted(name for name in _files(group) if name[0] not in "_.")
 
 
 def read_option(group: str, name: str) -> str:
     """The text of one file of the config tree."""
-    return files("kgx.conf").joinpath(*group.split("/"), f"{name}.yaml").read_text(encoding="utf-8")
+    return _files(group)[name].read_text(encoding="utf-8-sig")
 
 
 def describe(group: str, name: str) -> str:
@@ -63,32 +91,44 @@ def choose(group: str, name: object) -> str:
     )
 
 
-@functools.cache
+@_cached
 def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
     outer = GlobalHydra.instance().hydra  # the caller may be a Hydra program itself
     GlobalHydra.instance().clear()
+    folders = [f"file://{folder}" for folder in _own_folders()]
     try:
         with initialize_config_module("kgx.conf", version_base="1.3"):
-            merged = hydra_compose(root, list(choices))
+            merged = hydra_compose(root, [*choices, f"hydra.searchpath={json.dumps(folders, ensure_ascii=False)}"])
+    except HydraException as error:
+        raise UserError(f"Cannot compose {' '.join(choices)}: {str(error).splitlines()[0]}") from error
     finally:
         GlobalHydra.instance().hydra = outer
     return _plain(merged)
 
 
-@functools.cache
+@_cached
 def option(group: str, name: str) -> dict[str, Any]:
     """The values in one file of the config tree. They are shared, so do not change them."""
-    return _plain(OmegaConf.create(read_option(group, name)))
+    try:
+        return _plain(OmegaConf.create(read_option(group, name)))
+    except (yaml.YAMLError, OmegaConfBaseException, UnicodeError) as error:
+        raise UserError(f"Cannot read {_files(group)[name]}: {' '.join(str(error).split())}") from error
 
 
-@functools.cache
+@_cached
 def _defaults(**names: str) -> dict[str, Any]:
     """The chosen files, then what the recipe has for the task, the dataset, the model and the pair."""
     tree = merge_files("config", tuple(f"{group}={name}" for group, name in names.items()))
     dataset, model = names["dataset"], names["model"]
     for task in filter(None, [tree["about"].get("extends"), names["task"]]):
         folder = f"recipe/{names['recipe']}/{task}"
-        for name in "default", dataset, model, f"{model}-{dataset}":
+        for name in (
+            "default",
+            dataset,
+            option("model", model).get("about", {}).get("like"),
+            model,
+            f"{model}-{dataset}",
+        ):
             if name in options(folder):
                 tree = override(tree, option(folder, name))
     return {key: value for key, value in tree.items() if key != "about"}
@@ -113,6 +153,7 @@ class Purpose(NamedTuple):
 
     task: str
     evaluator: str | None = None  # if not the task's own
+    model: str | None = None  # likewise
 
 
 def compose(
@@ -128,7 +169,13 @@ def compose(
     names["dataset"], dataset = _dataset(values)
     values = {key: value for key, value in values.items() if key.partition(".")[0] != "dataset"}
     out = values.pop("out", None)
-    tree = _defaults(**_completed(names, Purpose(dataset.task) if dataset.task else inspect(dataset), dataset.name))
+    tree = _defaults(
+        **_completed(
+            names,
+            Purpose(dataset.task, dataset.evaluator, dataset.model) if dataset.task else inspect(dataset),
+            dataset.name,
+        )
+    )
     # A length given on its own replaces the recipe's, whichever of the two keys that used.
     if "max_steps" in tree["train"] and (values.get("train.max_steps") or values.get("train.epochs", "auto") != "auto"):
         values = {"train.epochs": "auto", "train.max_steps": None} | values
@@ -164,11 +211,12 @@ def _completed(names: dict[str, str], purpose: Purpose, dataset: str) -> dict[st
     """A choice for every group. The data decides the task, and the task the model and the evaluator."""
     task = names.get("task", purpose.task)
     about = option("task", task)["about"]
-    model = names.get("model", about["model"])
+    purpose = purpose if task == purpose.task else Purpose(task)
+    model = names.get("model", purpose.model or about["model"])
     if task not in tasks_of(model):
         fitting = ", ".join(name for name in options("model") if task in tasks_of(name))
         raise UserError(f"model={model} does not do the {task} task, which {dataset} is for. Choose from: {fitting}.")
-    evaluator = (purpose.evaluator if task == purpose.task else None) or about["evaluator"]
+    evaluator = purpose.evaluator or about["evaluator"]
     return {"task": task, "model": model, "evaluator": evaluator, "recipe": "fast"} | names
 
 

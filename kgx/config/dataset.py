@@ -29,6 +29,8 @@ class Synthetic(Schema):
 class DatasetConfig(Schema):
     name: str
     task: TaskName | None = None  # what a benchmark is for; a user's files show it themselves
+    evaluator: str | None = None  # and how it is judged, if not as its task is by default
+    model: str | None = None  # likewise
     path: str | None = None
     folder: Inside | None = None  # under the data root, if that is not the name
 

@@ -35,9 +35,8 @@ class EvaluatorConfig(Schema):
         raise NotImplementedError
 
 
-class Ranking(EvaluatorConfig):
+class RelationRanking(EvaluatorConfig):
     hits: list[PositiveInt]
-    memory_mb: PositiveFloat
 
     @property
     def headline(self) -> list[str]:
@@ -53,7 +52,25 @@ class Ranking(EvaluatorConfig):
 
     @property
     def summary(self) -> str:
+        return "Each fact's relation is ranked among all, filtered unless marked raw; ties get their mean rank."
+
+
+class Ranking(RelationRanking):
+    memory_mb: PositiveFloat
+
+    @property
+    def summary(self) -> str:
         return "Heads and tails are ranked among all entities, filtered unless marked raw; ties get their mean rank."
+
+
+class Classification(EvaluatorConfig):
+    @property
+    def headline(self) -> list[str]:
+        return ["accuracy", "f1", "precision", "recall"]
+
+    @property
+    def summary(self) -> str:
+        return "A triple is called true above its relation's threshold, which is chosen on validation."
 
 
 class Confidences(EvaluatorConfig):
@@ -111,6 +128,8 @@ class OpenMatching(Matching):
 
 EVALUATORS: dict[str, tuple[str, type[EvaluatorConfig]]] = {
     "ranking": ("link_prediction", Ranking),
+    "relations": ("link_prediction", RelationRanking),
+    "classification": ("link_prediction", Classification),
     "confidence": ("confidence", Confidences),
     "closed": ("alignment", Matching),
     "open": ("alignment", OpenMatching),

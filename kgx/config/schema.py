@@ -33,6 +33,7 @@ class ModelConfig(Schema):
 
 class EmbeddingModel(ModelConfig):
     dim: Annotated[int, Field(gt=0, le=2**40)] | Auto
+    target: str | None  # the class of a user's own model
     reciprocal: bool
     dropout: Annotated[float, Field(ge=0, lt=1)]
 
@@ -57,16 +58,19 @@ class EmbeddingTraining(TrainConfig):
     margin: Margin
     temperature: Margin
     frequency_weights: bool
-    regularizer: Literal["n2", "n3", "l3"] | None
-    penalty: NonNegativeFloat
+    regularizer: Literal["n2", "n3", "l3", "dura"] | None
+    penalty: NonNegativeFloat | Auto
+    relation_prediction: NonNegativeFloat | Auto
 
     sampler: Literal["uniform", "bernoulli"]
-    negatives: PositiveInt | Auto
+    negatives: PositiveInt | Literal["auto", "all"]
     shared_negatives: bool | Auto
     backward_negatives: PositiveInt | Auto | None
     self_negatives: Share
     frequent_negatives: Share
+    typed_negatives: Share
 
+    bfloat16: bool
     optimizer: str
     optimizer_args: dict[str, Any]
     lr: Rate | Auto
@@ -87,6 +91,8 @@ class EmbeddingTraining(TrainConfig):
     def _consistent(self) -> Self:
         if self.loss == "cross_entropy" and self.temperature == 0:
             raise ValueError("train.temperature must be above 0 with train.loss=cross_entropy")
+        if self.typed_negatives and (self.shared_negatives is not False or self.negatives == "all"):
+            raise ValueError("train.typed_negatives needs train.shared_negatives=false")
         if self.penalty and not self.regularizer:
             raise ValueError("train.penalty needs a train.regularizer, such as n3")
         return self

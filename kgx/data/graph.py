@@ -52,6 +52,15 @@ class Graph(Dataset):
         """The facts of all splits."""
         return np.concatenate([self.splits[split] for split in SPLITS])
 
+    @property
+    def degree(self) -> float:
+        """How many training facts the average entity is in."""
+        return 2 * len(self.splits["train"]) / len(self.entities)
+
+    @property
+    def is_dense(self) -> bool:
+        return self.degree >= 20
+
     def codes(self, triples: np.ndarray) -> np.ndarray:
         """A number for each triple, in the order of head, relation and tail."""
         return np.ravel_multi_index(tuple(triples.T), (len(self.entities), len(self.relations), len(self.entities)))

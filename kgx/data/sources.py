@@ -49,7 +49,9 @@ def load_data(dataset: DatasetConfig) -> Data:
 def purpose_of(data: Data) -> Purpose:
     if isinstance(data, GraphPair):
         return Purpose("alignment", None if data.is_complete else "open")
-    return Purpose("confidence" if data.values else "link_prediction")
+    if data.values:
+        return Purpose("confidence")
+    return Purpose("link_prediction", model="complex" if data.is_dense else None)
 
 
 class Sources:

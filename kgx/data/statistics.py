@@ -27,3 +27,11 @@ def cardinalities(triples: np.ndarray, relations: int) -> np.ndarray:
     """Each relation's index in `CARDINALITIES`. An end is N from a mean of 1.5 (Bordes et al., 2013)."""
     many_tails, many_heads = fan_out(triples, relations) >= 1.5
     return 2 * many_heads + many_tails
+
+
+def symmetry(triples: np.ndarray, relations: int) -> np.ndarray:
+    """The share of each relation's facts between two entities whose reverse is a fact too."""
+    triples = triples[triples[:, 0] != triples[:, 2]]
+    shape = (size := triples.max(initial=0) + 1, relations, size)
+    is_returned = np.isin(*(np.ravel_multi_index(tuple(rows.T), shape) for rows in (triples[:, ::-1], triples)))
+    return np.bincount(triples[:, 1], is_returned, relations) / np.bincount(triples[:, 1], minlength=relations).clip(1)

@@ -1,5 +1,6 @@
 """Ranking each fact's head and tail among all entities, in bounded memory."""
 
+from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -49,3 +50,17 @@ def rank_end(model: Scorer, triples: Tensor, asks_tail: bool, known: KnownAnswer
         spans = Spans(*(values[rows] for values in known.spans(distinct)))
         doubled[facts] = rank(buffer, rows, triples[facts, 2 if asks_tail else 0], known, spans)
     return doubled.cpu().numpy() / 2
+
+
+def rank_relations(score: Callable[[Tensor], Tensor], triples: Tensor, facts: Tensor) -> Ranks:
+    """Each is [1, n]: the triples' relations ranked among all. `facts` are the known ones, and include the triples."""
+    # A pair of entities stands where a query's anchor does, and its relations are that query's answers.
+    ends = torch.cat([triples, facts])[:, ::2]
+    distinct, pair = (ends[:, 0] * (ends.max() + 1) + ends[:, 1]).unique(return_inverse=True)
+    posed = torch.stack([pair, torch.zeros_like(pair), torch.cat([triples, facts])[:, 1]], 1)
+    known, doubled = KnownAnswers(posed[len(triples) :], max(len(distinct), score(triples[:1]).shape[1]), 1), []
+    for part, asked in zip(triples.split(1024), posed[: len(triples)].split(1024), strict=True):
+        rows, spans = torch.arange(len(part), device=part.device), known.spans(Queries.of(asked, len(asked)))
+        doubled.append(rank(score(part), rows, part[:, 1].contiguous(), known, spans))
+    ranks = torch.cat(doubled).cpu().numpy()[None] / 2
+    return Ranks(ranks[..., 0], ranks[..., 1])

@@ -7,6 +7,7 @@ into the vector loops of `fused`, so it may use arithmetic and only those torch 
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -20,15 +21,26 @@ Slopes = tuple[Parts, Parts]
 """A term's derivatives by the query's parts and by the key's."""
 
 
+class Projection(NamedTuple):
+    """What a term needs of the whole pair: the sum of `along` over coordinates, and the term's slope by that sum."""
+
+    along: Callable[[Parts, Parts], Tensor]
+    slope: Callable[[Parts, Parts, Any], Tensor]
+
+
 @dataclass(frozen=True)
 class Comparison:
-    """The score of a pair is `sign` times the sum of `term(query, key, period)` over coordinates."""
+    """The score of a pair is `sign` times the sum of `term(query, key, period)` over coordinates.
 
-    term: Callable[[Parts, Parts, float], Tensor]
-    slope: Callable[[Parts, Parts, float], Slopes]
-    parts: int = 1  # a row holds all first parts, then all second parts
+    With a projection, `term` and `slope` get (period, the pair's sum, the summed slope by it) in place of the period.
+    """
+
+    term: Callable[[Parts, Parts, Any], Tensor]
+    slope: Callable[[Parts, Parts, Any], Slopes]
+    parts: tuple[int, int] = (1, 1)  # of a query and of a key. A row holds all first parts, then all second parts.
     sign: int = -1
     period: float = 1.0
+    projection: Projection | None = None
 
     @property
     def is_distance(self) -> bool:
@@ -49,6 +61,16 @@ def absolute(query: Parts, key: Parts, period: float) -> Tensor:
 
 def absolute_slope(query: Parts, key: Parts, period: float) -> Slopes:
     slope = torch.sign(query[0] - key[0])
+    return (slope,), (-slope,)
+
+
+def squared(query: Parts, key: Parts, period: float) -> Tensor:
+    gap = query[0] - key[0]
+    return gap * gap
+
+
+def squared_slope(query: Parts, key: Parts, period: float) -> Slopes:
+    slope = 2 * (query[0] - key[0])
     return (slope,), (-slope,)
 
 
@@ -91,7 +113,9 @@ def sine_slope(query: Parts, key: Parts, period: float) -> Slopes:
 
 DOT = Comparison(product, product_slope, sign=1)
 L1 = Comparison(absolute, absolute_slope)
-MODULUS = Comparison(modulus, modulus_slope, parts=2)
+MODULUS = Comparison(modulus, modulus_slope, parts=(2, 2))
+SQUARED = Comparison(squared, squared_slope)
+NORMS = {1: L1, 2: SQUARED}
 
 
 def mirror_distance(period: float) -> Comparison:

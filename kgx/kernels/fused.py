@@ -1,5 +1,8 @@
 """The operations of `reference`, for float32 on the CPU, through the compiled loops."""
 
+import functools
+from dataclasses import replace
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -7,14 +10,15 @@ from torch import Tensor
 from kgx.kernels.comparisons import DOT, Comparison
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
 from kgx.kernels.loops import Loops, compile_loops
-from kgx.kernels.rules import Moments, Rule
+from kgx.kernels.rules import FREE, Bounds, Moments, Rule
 from kgx.kernels.sorting import by_entity
 
 _NO_IDS = torch.empty(0, dtype=torch.int64)
 
 
+@functools.lru_cache
 def _loops(comparison: Comparison) -> Loops:
-    return compile_loops(comparison.term, comparison.slope, comparison.parts, comparison.sign)
+    return compile_loops(replace(comparison, period=1.0))
 
 
 def _sorted(own: Tensor, entities: int) -> tuple[np.ndarray, np.ndarray]:
@@ -29,8 +33,9 @@ def _operands(pairs: Pairs) -> tuple[object, ...]:
     return pairs.queries.contiguous(), pairs.keys, pairs.comparison.period, *pairs.order, weights
 
 
-def score_all(comparison: Comparison, queries: Tensor, keys: Tensor, out: Tensor) -> None:
+def score_all(comparison: Comparison, queries: Tensor, keys: Tensor, out: Tensor) -> Tensor:
     _loops(comparison).score_block(queries.contiguous(), keys, comparison.period, out, 0)
+    return out
 
 
 def score(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: Candidates) -> Tensor:
@@ -51,9 +56,9 @@ def query_gradient(pairs: Pairs) -> Tensor:
     return out
 
 
-def descend(table: Tensor, gradient: Gradient, moments: Moments, rule: Rule, lr: float) -> None:
+def descend(table: Tensor, gradient: Gradient, moments: Moments, rule: Rule, lr: float, bounds: Bounds = FREE) -> None:
     no_rows = table.new_empty(0, table.shape[1])
     pairs = gradient.pairs or Pairs(DOT, no_rows, table, Candidates(_NO_IDS[:, None], _NO_IDS), table.new_empty(0, 1))
     order = _sorted(torch.cat([*gradient.ids, _NO_IDS])[:, None], len(table))
-    rows = gradient.rows[0].contiguous() if len(gradient.rows) == 1 else torch.cat([*gradient.rows, no_rows])
-    _loops(pairs.comparison).descend(*_operands(pairs), *order, rows, table, *moments, float(lr), *rule)
+    rows = torch.cat(gradient.rows) if len(gradient.rows) > 1 else [*gradient.rows, no_rows][0].contiguous()
+    _loops(pairs.comparison).descend(*_operands(pairs), *order, rows, table, *moments, float(lr), *rule, *bounds)

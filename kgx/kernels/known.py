@@ -59,6 +59,12 @@ class KnownAnswers:
         _mark_known(self.answers, spans.start, spans.stop, ids, buckets, shift, found)
         return found
 
+    def of_relations(self, queries: Queries) -> tuple[Tensor, Tensor]:
+        """Where, in `answers`, those of all queries with the same relation and side start and stop."""
+        code = self.code(queries) - queries.anchors
+        start, stop = (self._starts[torch.searchsorted(self._codes, bound)] for bound in (code, code + self.entities))
+        return start, stop
+
     def listed(self, spans: Spans) -> tuple[Tensor, Tensor]:
         """Every known answer of these queries, as the query's number and the entity."""
         counts = spans.stop - spans.start

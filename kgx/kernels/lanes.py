@@ -17,6 +17,7 @@ from numba.extending import intrinsic, lower_builtin, models, overload, register
 
 _FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 LANES = 16 if "+avx512f" in _FEATURES else 8
+HAS_BFLOAT16 = "+avx512bf16" in _FEATURES
 
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _VECTOR = ir.VectorType(_FLOAT, LANES)
@@ -218,6 +219,19 @@ def keep(_: Any, value: Any, count: Any) -> Any:
         return builder.select(_first(builder, values[1]), values[0], _ZERO)
 
     return lanes(lanes, types.intp), emit
+
+
+@intrinsic
+def clip(_: Any, value: Any, low: Any, high: Any) -> Any:
+    """The lanes, brought within two numbers. A NaN stays one."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = values[0]
+        for outside, bound in ("<", _broadcast(builder, values[1])), (">", _broadcast(builder, values[2])):
+            vector = builder.select(builder.fcmp_ordered(outside, vector, bound), bound, vector)
+        return vector
+
+    return lanes(lanes, types.float32, types.float32), emit
 
 
 @intrinsic

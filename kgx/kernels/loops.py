@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from kgx.kernels.comparisons import Comparison
 from kgx.kernels.jit import Array, Thread, inlined, parallel, share
-from kgx.kernels.lanes import LANES, accumulate, keep, load, prefetch, spread, store, total
-from kgx.kernels.rules import Rule, blend, normalise, remember
+from kgx.kernels.lanes import LANES, accumulate, clip, keep, load, prefetch, spread, store, total
+from kgx.kernels.rules import Bounds, Rule, blend, normalise, remember, shrinkage
 from kgx.kernels.sorting import count_below
+from kgx.kernels.sums import compile_sums, formulas
 
 _BLOCK_FLOATS = 1 << 16  # keys compared with every query before the next are read: a quarter of a megabyte, for L2
 _AHEAD = 4  # how many pairs ahead rows are fetched
@@ -66,69 +68,57 @@ def _update_row(table: Array, row: int, gradient: Array, moments: Any, rule: Rul
         update(full, columns - full)
 
 
+@inlined
+def _bound_row(table: Array, row: int, bounds: Bounds) -> None:
+    square, width = spread(0), table.shape[1]
+    for j in range(0, bounds.columns, LANES):
+        (values,) = load(table, row, j, bounds.columns - j, 1)
+        square = square + values * values
+    factor = shrinkage(total(square), bounds.radius)
+    if factor < 1:
+        for j in range(0, bounds.columns, LANES):
+            store(table, row, j, bounds.columns - j, factor * load(table, row, j, bounds.columns - j, 1)[0])
+    for j in range(bounds.columns, width, LANES):
+        store(table, row, j, width - j, clip(load(table, row, j, width - j, 1)[0], bounds.low, bounds.high))
+
+
 @functools.cache
-def compile_loops(term: Callable[..., Any], slope: Callable[..., Any], parts: int, sign: int) -> Loops:
-    inlined(term)
+def compile_loops(comparison: Comparison) -> Loops:
+    """The comparison's period is an argument of the loops, so it should be left at its default here."""
+    of_pair, of_tile, context = compile_sums(comparison)
+    slope, (query_parts, key_parts), sign = comparison.slope, comparison.parts, comparison.sign
     inlined(slope)
 
     @inlined
-    def add_four(sums: Any, query: Any, keys: Any, period: float, count: int) -> Any:
-        return (
-            sums[0] + keep(term(query, keys[0], period), count),
-            sums[1] + keep(term(query, keys[1], period), count),
-            sums[2] + keep(term(query, keys[2], period), count),
-            sums[3] + keep(term(query, keys[3], period), count),
-        )
-
-    @inlined
-    def add_tile(sums: Any, queries: Array, i: Any, keys: Array, e: Any, period: float, j: int, count: int) -> Any:
-        four = (
-            load(keys, e[0], j, count, parts),
-            load(keys, e[1], j, count, parts),
-            load(keys, e[2], j, count, parts),
-            load(keys, e[3], j, count, parts),
-        )
-        return (
-            add_four(sums[0], load(queries, i[0], j, count, parts), four, period, count),
-            add_four(sums[1], load(queries, i[1], j, count, parts), four, period, count),
-            add_four(sums[2], load(queries, i[2], j, count, parts), four, period, count),
-            add_four(sums[3], load(queries, i[3], j, count, parts), four, period, count),
-        )
-
-    @inlined
     def score_tile(queries: Array, i: Any, keys: Array, e: Any, period: float, out: Array, offset: int) -> None:
-        """Four queries against four keys: the sixteen sums stay in registers, and each load serves four pairs."""
-        width = keys.shape[1] // parts
-        full = width - width % LANES
-        zeros = spread(0), spread(0), spread(0), spread(0)
-        sums = zeros, zeros, zeros, zeros
-        for j in range(0, full, LANES):
-            sums = add_tile(sums, queries, i, keys, e, period, j, LANES)
-        if full < width:
-            sums = add_tile(sums, queries, i, keys, e, period, full, width - full)
+        scores = of_tile(queries, i, keys, e, period)
 
         def write(row: int, four: Any) -> None:
-            out[row, offset + e[0]] = sign * total(four[0])
-            out[row, offset + e[1]] = sign * total(four[1])
-            out[row, offset + e[2]] = sign * total(four[2])
-            out[row, offset + e[3]] = sign * total(four[3])
+            out[row, offset + e[0]] = sign * four[0]
+            out[row, offset + e[1]] = sign * four[1]
+            out[row, offset + e[2]] = sign * four[2]
+            out[row, offset + e[3]] = sign * four[3]
 
-        write(i[0], sums[0])
-        write(i[1], sums[1])
-        write(i[2], sums[2])
-        write(i[3], sums[3])
+        write(i[0], scores[0])
+        write(i[1], scores[1])
+        write(i[2], scores[2])
+        write(i[3], scores[3])
 
     @inlined
     def add_slope(side: int, out: Array, row: int, weight: float, pair: Any, period: float, following: int) -> None:
         """Add a pair's weighted slope by its query (side 0) or its key (side 1) to a row of `out`."""
         queries, i, keys, entity = pair
-        width = keys.shape[1] // parts
+        width, given = keys.shape[1] // key_parts, context(pair, period)
         full = width - width % LANES
 
         def add(j: int, count: int) -> None:
-            prefetch(queries if side else keys, following, j, parts)
-            slopes = slope(load(queries, i, j, count, parts), load(keys, entity, j, count, parts), period)
-            accumulate(out, row, j, count, sign * weight, slopes[1] if side else slopes[0])
+            slopes = slope(load(queries, i, j, count, query_parts), load(keys, entity, j, count, key_parts), given)
+            if side:
+                prefetch(queries, following, j, query_parts)
+                accumulate(out, row, j, count, sign * weight, slopes[1])
+            else:
+                prefetch(keys, following, j, key_parts)
+                accumulate(out, row, j, count, sign * weight, slopes[0])
 
         for j in range(0, full, LANES):
             add(j, LANES)
@@ -150,20 +140,10 @@ def compile_loops(term: Callable[..., Any], slope: Callable[..., Any], parts: in
     ) -> None:
         """Fill the flattened [queries, n] scores `out` for the pairs that `by_entity` sorted."""
         per_query = len(out) // len(queries)
-        width = keys.shape[1] // parts
-        full = width - width % LANES
         first, last = share(len(ids), thread)
         for n in range(first, last):
-            i, entity, following = places[n] // per_query, ids[n], ids[min(n + _AHEAD, last - 1)]
-            sums = spread(0)
-            for j in range(0, full, LANES):
-                prefetch(keys, following, j, parts)
-                sums = sums + term(load(queries, i, j, LANES, parts), load(keys, entity, j, LANES, parts), period)
-            if full < width:
-                count = width - full
-                rest = term(load(queries, i, full, count, parts), load(keys, entity, full, count, parts), period)
-                sums = sums + keep(rest, count)
-            out[places[n]] = sign * total(sums)
+            pair = queries, places[n] // per_query, keys, ids[n]
+            out[places[n]] = sign * of_pair(pair, period, ids[min(n + _AHEAD, last - 1)])
 
     def query_gradient(
         thread: Thread, queries: Array, keys: Array, period: float, ids: Array, places: Array, weights: Array,
@@ -186,6 +166,7 @@ def compile_loops(term: Callable[..., Any], slope: Callable[..., Any], parts: in
         row_ids: Array, row_places: Array, rows: Array,
         table: Array, mean: Array, square: Array, mass: Array, lr: float,
         momentum: float, memory: float, epsilon: float, per_row: bool,
+        columns: int, radius: float, low: float, high: float,
     ) -> None:  # fmt: skip
         """Sum each touched row's gradient, from its pairs and its looked-up `rows`, and update the row at once."""
         per_query = len(weights) // max(1, len(queries))
@@ -206,10 +187,12 @@ def compile_loops(term: Callable[..., Any], slope: Callable[..., Any], parts: in
                 m += 1
             following = min(_at(ids, n, last), _at(row_ids, m, last))
             _update_row(table, row, gradient, (mean, square, mass), rule, lr, following)
+            if columns:
+                _bound_row(table, row, Bounds(columns, radius, low, high))
             row = following
 
     loops = score_block, score_pairs, query_gradient, descend
-    return Loops(*(parallel(loop, built_from=(term, slope, parts, sign)) for loop in loops))
+    return Loops(*(parallel(loop, built_from=formulas(comparison)) for loop in loops))
 
 
 @inlined

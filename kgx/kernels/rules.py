@@ -1,5 +1,6 @@
 """The update rule of the row-sparse optimisers. SGD, Adagrad, RMSprop and Adam are settings of one formula."""
 
+import math
 from typing import NamedTuple
 
 import torch
@@ -13,6 +14,18 @@ class Rule(NamedTuple):
     memory: float = 0.0  # how much of the mean squared gradient a step keeps; 0 keeps none, 1 sums them all
     epsilon: float = 0.0
     per_row: bool = False  # one mean square for a whole row
+
+
+class Bounds(NamedTuple):
+    """Where an update leaves a row: its first `columns` within a ball, and the rest between two values."""
+
+    columns: int
+    radius: float = math.inf
+    low: float = -math.inf
+    high: float = math.inf
+
+
+FREE = Bounds(0)
 
 
 class Moments(NamedTuple):
@@ -47,3 +60,10 @@ def remember(square: Tensor, new: Tensor, memory: float) -> Tensor:
 @inlined
 def normalise(mean: Tensor, square: Tensor, mass: Tensor, epsilon: float) -> Tensor:
     return mean / (torch.sqrt(square * (1 / mass)) + epsilon)
+
+
+@inlined
+def shrinkage(square: Tensor, radius: float) -> Tensor:
+    """The factor that brings a vector of this squared length into the ball."""
+    excess = square**0.5 / radius - 1
+    return 1 / (1 + (excess + abs(excess)) / 2)

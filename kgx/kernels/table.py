@@ -11,7 +11,8 @@ from kgx.kernels import fused, reference
 from kgx.kernels.comparisons import DOT, Comparison
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
 from kgx.kernels.jit import is_fused
-from kgx.kernels.rules import Moments, Rule
+from kgx.kernels.lanes import HAS_BFLOAT16
+from kgx.kernels.rules import FREE, Bounds, Moments, Rule
 
 _NEGLIGIBLE = 1e-15  # a pair's weight. Smaller ones move nothing, and their squares are slow subnormal numbers.
 
@@ -31,6 +32,8 @@ class Table(nn.Module):
         super().__init__()
         self.weight = nn.Parameter(weight)
         self.gradient = Gradient()
+        self.bounds = FREE
+        self.is_coarse = False  # whether products with shared candidates may be rounded to bfloat16
 
     def __len__(self) -> int:
         return len(self.weight)
@@ -41,11 +44,7 @@ class Table(nn.Module):
 
     def compare(self, comparison: Comparison, queries: Tensor, candidates: Candidates) -> Tensor:
         """The scores [queries, own + shared] of queries against candidate rows. One call per backward pass."""
-        own, shared = candidates
-        if comparison == DOT and len(shared) > 0:
-            own_scores = self.compare(comparison, queries, Candidates(own, shared[:0]))
-            return torch.cat([own_scores, queries @ self(shared).T], 1)
-        return _Compare.apply(queries, self.weight, self, comparison, candidates)
+        return _with_product(queries, self.weight, self, comparison, candidates)
 
     def descend(self, moments: Moments, rule: Rule, lr: float) -> None:
         """Take one optimiser step on the rows that the last backward pass touched."""
@@ -53,7 +52,7 @@ class Table(nn.Module):
             self.gradient.ids.append(torch.arange(len(self), device=self.weight.device))
             self.gradient.rows.append(self.weight.grad)
             self.weight.grad = None
-        self._spend(self.weight, moments, rule, lr)
+        self._spend(self.weight, moments, rule, lr, self.bounds)
 
     def densify(self) -> None:
         """Add the noted gradient to `weight.grad`."""
@@ -62,26 +61,27 @@ class Table(nn.Module):
         self._spend(self.weight.grad, Moments.start(self.weight, Rule()), Rule(), lr=-1.0)
 
     @torch.no_grad()
-    def _spend(self, target: Tensor, moments: Moments, rule: Rule, lr: float) -> None:
+    def constrain(self) -> None:
+        """Bring every row within the `bounds`, as `descend` does for those it moves."""
+        if self.bounds != FREE:
+            self.weight.copy_(reference.bounded(self.weight, self.bounds))
+
+    @torch.no_grad()
+    def _spend(self, target: Tensor, moments: Moments, rule: Rule, lr: float, bounds: Bounds = FREE) -> None:
         gradient, self.gradient = self.gradient, Gradient()
         if gradient.ids or gradient.pairs:
-            _path(target).descend(target, gradient, moments, rule, lr)
+            _path(target).descend(target, gradient, moments, rule, lr, bounds)
 
 
 def compare(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: Candidates) -> Tensor:
     """`Table.compare` for keys that were computed. Their gradient is an ordinary tensor, so calls may be many."""
-    own, shared = candidates
-    if comparison == DOT and len(shared) > 0:
-        own_scores = compare(comparison, queries, keys, Candidates(own, shared[:0]))
-        return torch.cat([own_scores, queries @ keys.index_select(0, shared).T], 1)
-    return _Compare.apply(queries, keys.contiguous(), None, comparison, candidates)
+    return _with_product(queries, keys.contiguous(), None, comparison, candidates)
 
 
 @torch.no_grad()
 def compare_all(comparison: Comparison, queries: Tensor, keys: Tensor, out: Tensor) -> Tensor:
     """The scores [queries, keys], written to `out`."""
-    _path(keys).score_all(comparison, queries, keys.contiguous(), out)
-    return out
+    return _path(keys).score_all(comparison, queries, keys.contiguous(), out)
 
 
 def descend_whole(weight: nn.Parameter, moments: Moments, rule: Rule, lr: float) -> None:
@@ -117,14 +117,28 @@ class _Compare(torch.autograd.Function):
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
-        if ctx.table is not None and ctx.table.gradient.pairs is not None:
+        gradient, by_keys = Gradient() if ctx.table is None else ctx.table.gradient, None
+        if gradient.pairs is not None:
             raise RuntimeError("A table takes one comparison per optimiser step: stack the queries into one call.")
         queries, keys = (tensor.detach() for tensor in ctx.saved_tensors)
-        weights = functional.hardshrink(weights, _NEGLIGIBLE)
-        pairs, by_keys = Pairs(ctx.comparison, queries, keys, ctx.candidates, weights), None
+        gradient.pairs = Pairs(ctx.comparison, queries, keys, ctx.candidates, functional.hardshrink(weights, _NEGLIGIBLE))
+        by_queries = _path(keys).query_gradient(gradient.pairs)
         if ctx.table is None:
             by_keys = torch.zeros_like(keys)
-            _path(keys).descend(by_keys, Gradient(pairs=pairs), Moments.start(keys, Rule()), Rule(), lr=-1.0)
-        else:
-            ctx.table.gradient.pairs = pairs
-        return _path(keys).query_gradient(pairs), by_keys, None, None, None
+            _path(keys).descend(by_keys, gradient, Moments.start(keys, Rule()), Rule(), lr=-1.0)
+        return by_queries, by_keys, None, None, None
+
+
+def _with_product(
+    queries: Tensor, keys: Tensor, table: Table | None, comparison: Comparison, candidates: Candidates
+) -> Tensor:
+    """Dot products with the shared candidates are one matrix product."""
+    own, shared = candidates
+    if comparison != DOT or len(shared) == 0:
+        return _Compare.apply(queries, keys, table, comparison, candidates)
+    rows = keys.index_select(0, shared) if table is None else table(shared)
+    is_coarse = table is not None and table.is_coarse and HAS_BFLOAT16 and is_fused(queries)
+    products = (queries.bfloat16() @ rows.bfloat16().T).float() if is_coarse else queries @ rows.T
+    if own.shape[1] == 0:
+        return products
+    return torch.cat([_Compare.apply(queries, keys, table, comparison, Candidates(own, shared[:0])), products], 1)

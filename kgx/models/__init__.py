@@ -7,12 +7,28 @@ from types import ModuleType
 from typing import Any
 
 from kgx.errors import UserError, suggest
+from kgx.models.base import Model
 
 
 def names(package: ModuleType = sys.modules[__name__]) -> list[str]:
     return sorted(
-        module.name for module in pkgutil.iter_modules(package.__path__) if module.name != "base" and not module.ispkg
+        module.name
+        for module in pkgutil.iter_modules(package.__path__)
+        if module.name not in ("base", "matrices") and not module.ispkg
     )
+
+
+def imported(target: str) -> type[Model]:
+    """A user's own model, named as `package.module:Class`. Importing it runs its code."""
+    try:
+        kind = pkgutil.resolve_name(target)
+    except (ImportError, AttributeError, ValueError) as error:
+        raise UserError(
+            f"Cannot import model.target={target}: {error}. Install it, or add it to PYTHONPATH."
+        ) from error
+    if not (isinstance(kind, type) and issubclass(kind, Model)):
+        raise UserError(f"model.target={target} is not a subclass of kgx.models.base.Model.")
+    return kind
 
 
 def find(name: str, package: ModuleType = sys.modules[__name__]) -> Any:

@@ -1,7 +1,6 @@
 """ComplEx (Trouillon et al., 2016)."""
 
 from pydantic import PositiveFloat, PositiveInt
-from torch import Tensor
 
 from kgx.models.base import Frame, Rows, multiply
 from kgx.models.distmult import DistMult
@@ -9,6 +8,8 @@ from kgx.models.distmult import DistMult
 
 class ComplEx(DistMult):
     """DistMult over the complex numbers: the score is Re Σ h·r·conj(t)."""
+
+    parts = 2
 
     def __init__(self, frame: Frame, dim: PositiveInt, init_range: PositiveFloat = 0.01) -> None:
         super().__init__(frame, 2 * dim, init_range)
@@ -20,6 +21,5 @@ class ComplEx(DistMult):
         real, imaginary = relation.chunk(2, 1)
         return multiply(tail, real, -imaginary)
 
-    def squared_moduli(self, rows: Rows) -> Tensor:
-        real, imaginary = rows.square().chunk(2, 1)
-        return real + imaginary
+    def relation_query(self, head: Rows, tail: Rows) -> Rows:
+        return self.head_query(tail, head)

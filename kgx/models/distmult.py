@@ -25,3 +25,6 @@ class DistMult(Model):
 
     def head_query(self, tail: Rows, relation: Rows) -> Rows:
         return tail * relation
+
+    def relation_query(self, head: Rows, tail: Rows) -> Rows:
+        return head * tail

@@ -28,3 +28,6 @@ class TransE(Model):
 
     def head_query(self, tail: Rows, relation: Rows) -> Rows:
         return tail - relation
+
+    def relation_query(self, head: Rows, tail: Rows) -> Rows:
+        return tail - head

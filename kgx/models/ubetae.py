@@ -7,7 +7,6 @@ from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgx.errors import UserError
 from kgx.kernels.beta import beta_statistics
 from kgx.kernels.comparisons import DOT
 from kgx.models.base import Frame, Model, Rows
@@ -30,8 +29,6 @@ class UBetaE(Model):
     comparison = DOT
 
     def __init__(self, frame: Frame, dim: PositiveInt, init_range: PositiveFloat = 0.1) -> None:
-        if not frame.reciprocal:
-            raise UserError("ubetae transforms only the head, so it needs model.reciprocal=true.")
         super().__init__(frame, 2 * dim, 7 * dim)
         self.bound, self.unit = init_range, 1 / math.sqrt(dim)
 

@@ -15,7 +15,7 @@ from kgx.config.evaluators import higher_is_better
 from kgx.reports.formats import heading, printable
 from kgx.reports.results import Pool
 
-_STYLE: Any = {
+STYLE: Any = {
     "svg.fonttype": "none",  # the browser draws the text, in any script
     "svg.hashsalt": "kgx",
     "text.parse_math": False,
@@ -38,7 +38,7 @@ class HeatMap(NamedTuple):
     rows: list[tuple[str, list[dict[str, Any] | None]]]
 
 
-def _svg(figure: Figure) -> str:
+def to_svg(figure: Figure) -> str:
     text = io.StringIO()
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
@@ -50,7 +50,7 @@ def _label(value: Any) -> str:
     return printable(f"{value:.3g}" if isinstance(value, float) else str(value))
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def learning_curves(pools: list[Pool], axes: list[str], metric: str) -> str:
     """Validation score and training loss by epoch. The best settings are named; the rest are grey."""
     figure = Figure((10, 3.4), layout="constrained")
@@ -72,10 +72,10 @@ def learning_curves(pools: list[Pool], axes: list[str], metric: str) -> str:
     if axes:
         title = ",\n".join(map(printable, axes))
         figure.legend(*zip(*legend.values(), strict=True), loc="outside right upper", title=title, alignment="left")
-    return _svg(figure)
+    return to_svg(figure)
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def reliability(bins: Mapping[str, Mapping[str, float]]) -> str:
     """Mean true confidence against mean predicted confidence, beside the number of rows behind each point."""
     figure = Figure((7, 3.2), layout="constrained")
@@ -86,7 +86,7 @@ def reliability(bins: Mapping[str, Mapping[str, float]]) -> str:
     curve.set(xlabel="predicted confidence", ylabel="true confidence")
     counts.vlines(predicted, 0, rows, linewidth=5)
     counts.set(xlabel="predicted confidence", ylabel="rows")
-    return _svg(figure)
+    return to_svg(figure)
 
 
 def scores(pools: list[Pool], axes: list[str], metric: str) -> pd.DataFrame:
@@ -103,7 +103,7 @@ def _is_continuous(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and values.nunique() > _MOST_LEVELS
 
 
-@mpl.rc_context(_STYLE)
+@mpl.rc_context(STYLE)
 def effect(frame: pd.DataFrame, key: str, metric: str) -> str:
     """Every setting's score against one key, with the best and the median at each of its values."""
     figure = Figure((3.3, 2.6), layout="constrained")
@@ -122,7 +122,7 @@ def effect(frame: pd.DataFrame, key: str, metric: str) -> str:
         panel.set_xticks(range(levels.ngroups), [_label(level) for level in levels.groups])
         panel.legend()
     panel.set(xlabel=printable(key), ylabel=heading(f"valid_{metric}"))
-    return _svg(figure)
+    return to_svg(figure)
 
 
 def heat_map(frame: pd.DataFrame, down: str, across: str, metric: str) -> HeatMap:

@@ -11,7 +11,7 @@ from typing import Any
 from jinja2 import Environment, StrictUndefined
 
 from kgx.files import write_text
-from kgx.reports import charts
+from kgx.reports import charts, exhibits
 from kgx.reports.formats import heading
 from kgx.reports.results import Pool, Standings
 from kgx.reports.tables import breakdown_table, main_table, write_tables
@@ -44,6 +44,7 @@ def _section(pools: list[Pool], standings: Standings) -> dict[str, Any]:
         "winner": winner,
         "metric": metric,
         "reliability": charts.reliability(breakdown["calibration"]) if "calibration" in breakdown else None,
+        "exhibits": exhibits.draw((winner.first.metrics or {}).get("exhibits", {})),
         "first_round": keys != axes,
         "curves": charts.learning_curves(pools, axes, metric),
         "effects": [charts.effect(frame, key, metric) for key in keys],

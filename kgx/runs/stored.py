@@ -27,9 +27,10 @@ if TYPE_CHECKING:
 
 
 class Run:
-    """It needs nothing outside its folder, and opening it runs no code that the folder names."""
+    """It needs nothing outside its folder, and runs no code that the folder names unless told to `trust` it."""
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, trust: bool = False) -> None:
+        self._trust = trust
         self.path = user_path(path)
         self._folder = RunFolder(self.path)
         if not self._folder.finished:
@@ -77,6 +78,11 @@ class Run:
         return self.task_on(torch.device("cpu"))
 
     def task_on(self, device: torch.device, config: Config | None = None) -> Task:
+        if (target := getattr(self.config.model, "target", None)) and not self._trust:
+            raise UserError(
+                f"{self.path} needs the class {target}, whose import runs its code. If you trust it, add --trust; "
+                "in Python, kgx.load(path, trust=True)."
+            )
         task = tasks.find(self.config.task)(config or self.config, self.graph, device)
         with reading(self._folder / WEIGHTS) as path:
             task.load(load_file(path))

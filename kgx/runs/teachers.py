@@ -61,7 +61,8 @@ def _stored(file: Path, count: int) -> Tensor:
 
 
 def _given(path: str, student: Config) -> Run:
-    run = Run(path)
+    # A teacher may be of the class that the student's own settings name, and of no other from outside kgx.
+    run = Run(path, trust=getattr(Run(path).config.model, "target", None) == student.model.model_dump()["target"])
     if run.config.task != "confidence" or run.config.dataset.sha256 != student.dataset.sha256:
         raise UserError(f"train.teachers: {path} is not a confidence model of the same data, with the same splits.")
     return run

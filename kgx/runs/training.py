@@ -52,10 +52,10 @@ def train(
                 _claim(request)
                 with _logged(folder), using_threads(request.config.threads), memory_errors():
                     _execute(request, data, device, load_seconds, observer, (sweep or folder.path) / files.TEACHERS)
-                return Run(folder.path)
+                return Run(folder.path, trust=True)
     _require_same(request, "a finished run, which is never overwritten")
     log.info("%s has finished already. These are its results.", folder.path)
-    return Run(folder.path)
+    return Run(folder.path, trust=True)
 
 
 @contextmanager

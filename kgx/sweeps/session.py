@@ -92,7 +92,7 @@ class Sweep:
     @property
     def best(self) -> dict[tuple[str, str], Run]:
         """The winner on validation for each (dataset, model); of several seeds, the lowest."""
-        return {(pool.dataset, pool.model): Run(pool.first.folder.path) for pool in self.standings.winners}
+        return {(pool.dataset, pool.model): Run(pool.first.folder.path, trust=True) for pool in self.standings.winners}
 
     @property
     def failures(self) -> list[Result]:

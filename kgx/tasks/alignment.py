@@ -25,11 +25,16 @@ from kgx.tasks.links import Links
 from kgx.tasks.questions import Question
 from kgx.training.rounds import Rounds
 
+_KNOWN = {"valid": SPLITS[:1], "test": SPLITS[:2], "rest": SPLITS}  # each fit is named for what it is to find
 _KEPT = 100  # candidates of each source that a run stores
 
 
 class Alignment(Task):
-    """A first fit sees the training links, and is judged on validation. A refit, if there is one, sees both."""
+    """A first fit sees the training links, and is judged on validation.
+
+    If those came from the training links, a refit on both is judged on the test. For a user's own pair a last one sees
+    every link, and finds the rest.
+    """
 
     model: Aligner
 
@@ -37,7 +42,7 @@ class Alignment(Task):
         super().__init__(config, data, device)
         self.pair = data
         self.settings: Any = config
-        self.state: Arrays = {}  # `fitting.*`, and then the matches of `valid.*` and `test.*`
+        self.state: Arrays = {}  # `fitting.*`, and then the matches of each fit
         self.is_open: bool = self.settings.evaluator.is_open
         # In DBP15K only linked entities have attributes, which would tell an open run what it must not know.
         attributes = self.settings.model.attributes and not (self.is_open and data.layout == "dbp15k")
@@ -56,22 +61,20 @@ class Alignment(Task):
 
     @classmethod
     def check_change(cls, trained: Config, asked: Config) -> None:
-        if asked.evaluator.name != trained.evaluator.name:
-            raise UserError(
-                f"The protocol decides what training may know. Train again with evaluator={asked.evaluator.name}."
-            )
+        if any(
+            getattr(asked.evaluator, key, None) != getattr(trained.evaluator, key, None) for key in ("name", "hidden")
+        ):
+            raise UserError("The protocol decides what training may know. Train again to change it.")
 
     def trainer(self) -> Rounds:
-        steps = self.model.rounds(False) + self.pair.refit * self.model.rounds(True)
-        return Rounds(self.state, steps, self._advance, self._measure, self.config.train.metric)
+        return Rounds(self.state, len(self._rounds), self._advance, self._measure, self.config.train.metric)
 
     def weights(self) -> Mapping[str, Tensor]:
         return {key: torch.tensor(array) for key, array in self.state.items()}
 
     def load(self, weights: Mapping[str, Tensor]) -> None:
         self.state = {key: tensor.numpy() for key, tensor in weights.items()}
-        for split in "valid", "test":
-            matches = self._matches(split)
+        for matches in filter(None, (matches_in(section(self.state, fit)) for fit in _KNOWN)):
             within(np.column_stack(matches[:2]).astype(np.int64), *(side.entities for side in self.pair.sides))
             if (np.diff(matches.sources) < 0).any() or len(matches.logits) != len(matches.sources):
                 raise ValueError("the matches are out of order")
@@ -111,38 +114,52 @@ class Alignment(Task):
     def export(self) -> Mapping[str, list[Row]]:
         return {"links": self._links.table()}
 
+    @cached_property
+    def _rounds(self) -> list[tuple[str, int]]:
+        """Each round's fit, and its number within that."""
+        has_rest = not (self.pair.is_complete or any(mask.all() for mask in self._masks(*SPLITS)))
+        fits = ["valid", *["test"] * self.pair.refit, *["rest"] * has_rest]
+        return [(fit, number) for fit in fits for number in range(self.model.rounds(fit != "valid"))]
+
     def _advance(self, state: Arrays, step: int) -> None:
-        refitting = step >= self.model.rounds(False)
-        number, problem = step - refitting * self.model.rounds(False), self._problem(refitting)
-        fitting = self.model.advance(section(state, "fitting"), problem, number, refitting)
-        sections = {"fitting": fitting, "valid": section(state, "valid")}
-        if number + 1 == self.model.rounds(refitting):
-            kept = self._trimmed(Matches(*(fitting[field] for field in Matches._fields)))._asdict()
-            sections["test" if refitting else "valid"] = kept
-            if refitting or not self.pair.refit:
-                sections |= {
-                    "fitting": {},
-                    "test": kept | {key: fitting[key] for key in fitting.keys() & {"attention"}},
-                }
+        fit, number = self._rounds[step]
+        fitting = self.model.advance(section(state, "fitting"), self._problem(fit), number, fit != "valid")
+        sections = {name: section(state, name) for name in _KNOWN} | {"fitting": fitting}
+        if number + 1 == self.model.rounds(fit != "valid"):
+            sections[fit] = self._trimmed(Matches(*(fitting[field] for field in Matches._fields)))._asdict()
+        if step + 1 == len(self._rounds):
+            sections["fitting"] = {key: fitting[key] for key in fitting.keys() & {"attention"}}
         state.clear()
         state |= {f"{name}.{key}": array for name, arrays in sections.items() for key, array in arrays.items()}
 
     def _measure(self, state: Arrays, step: int) -> Metrics:
-        fitting, last = section(state, "fitting"), self.model.rounds(False) - 1
-        matches = matches_in(section(state, "valid") if step == last else fitting)
-        if step > last or matches is None:
-            return {"loss": float(fitting["loss"][0])} if step <= last and "loss" in fitting else {}
-        # Choosing the level is slow, so until the last round the model's own or a plain guess stands in.
-        guess = Abstention(float(fitting.get("level", [matches.logits.mean()])[0]), 0.5) if step < last else None
-        abstention = (guess or self._abstention) if self.is_open else None
+        fitting, is_last = section(state, "fitting"), step + 1 == self.model.rounds(False)
+        if self._rounds[step][0] != "valid":
+            return {}
+        if (matches := matches_in(section(state, "valid") if is_last else fitting)) is None:
+            return {"loss": float(fitting["loss"][0])}
+        abstention = self._abstention if is_last else None
+        if self.is_open and not is_last:  # choosing the level is slow, so the model's own or a guess stands in
+            abstention = Abstention(float(fitting["level"][0] if "level" in fitting else matches.logits.mean()), 0.5)
         return {f"valid_{name}": value for name, value in self._metrics(matches, "valid", abstention).items()}
 
-    def _problem(self, refitting: bool) -> Problem:
-        known = SPLITS[: 1 + refitting]
+    def _problem(self, fit: str) -> Problem:
+        known, held = _KNOWN[fit], SPLITS[len(_KNOWN[fit]) :]
         seeds = np.concatenate([self.pair.links[split] for split in known])
-        if self.is_open:
-            return Problem(seeds, *(~mask for mask in self._masks(*known)), is_open=True)
-        return Problem(seeds, *self._masks(*SPLITS[len(known) :]), is_open=False)
+        if held and not self.is_open:
+            return Problem(seeds, *self._masks(*held), is_open=False)
+        # Targets are hidden from the start: self-training makes a case for a wrong link only if the right one is gone.
+        sources, targets = (~mask for mask in self._masks(*known))
+        for split in held:
+            targets[self._hidden(split)[:, 1]] = False
+        return Problem(seeds, sources, targets, is_open=True)
+
+    def _hidden(self, split: str) -> np.ndarray:
+        """The links whose target is taken away, so that their source should go unmatched."""
+        links, is_hiding = self.pair.links[split], self.is_open and not (split == "test" and self.pair.is_complete)
+        return np.random.default_rng(0).permutation(links)[
+            : int(self.settings.evaluator.hidden * len(links)) if is_hiding else 0
+        ]
 
     def _masks(self, *splits: str) -> tuple[np.ndarray, np.ndarray]:
         """The sources and the targets that are in these splits' links."""
@@ -158,16 +175,17 @@ class Alignment(Task):
             return matches
         return matches.where(matches.places(sinkhorn(matches, self.model.sinkhorn_rounds)) < _KEPT)
 
-    def _matches(self, split: str) -> Matches:
-        """For the test, without the entities of the validation links."""
-        matches = Matches(*(self.state[f"{split}.{field}"] for field in Matches._fields))
-        return matches.among(*(~mask for mask in self._masks("valid"))) if split == "test" else matches
+    def _matches(self, fit: str) -> Matches:
+        """Those of that fit or, if there was none, of the one before, among the entities in no link that it knows."""
+        last = [name for name in list(_KNOWN)[: len(_KNOWN[fit])] if f"{name}.logits" in self.state][-1]
+        matches = Matches(*(self.state[f"{last}.{field}"] for field in Matches._fields))
+        return matches.among(*(~mask for mask in self._masks(*_KNOWN[fit])))
 
     def _trial(self, matches: Matches, split: str) -> Trial:
-        links, sources = self.pair.links[split], len(self.pair.sides[0].entities)
-        if self.is_open and not (split == "test" and self.pair.is_complete):
-            return Trial.of(matches, links, sources, self.settings.evaluator.hidden)
-        return Trial.of(matches, links, sources)._replace(judged=np.ones(sources, bool))
+        trial = Trial.of(matches, self.pair.links[split], len(self.pair.sides[0].entities))
+        trial.truth[self._hidden(split)[:, 0]] = -1
+        trial.judged[:] |= split == "test" and self.pair.is_complete
+        return trial
 
     def _metrics(self, matches: Matches, split: str, abstention: Abstention | None) -> Metrics:
         trial = self._trial(matches, split)
@@ -186,8 +204,8 @@ class Alignment(Task):
     @cached_property
     def _links(self) -> Links:
         """A benchmark's test links are there to be found. A user's were given, and only held out for the figures."""
-        known = SPLITS[:2] if self.pair.is_complete else SPLITS
-        matches = self._matches("test").among(*(~mask for mask in self._masks(*known)))
+        fit = "test" if self.pair.is_complete else "rest"
+        known, matches = _KNOWN[fit], self._matches(fit)
         level, threshold = self._abstention or (None, None)
         return Links(
             self.pair,
@@ -195,5 +213,5 @@ class Alignment(Task):
             matches,
             sinkhorn(matches, self.model.sinkhorn_rounds, level),
             threshold,
-            lambda source, target: self.model.literals.shared(source, target, self.state.get("test.attention")),
+            lambda source, target: self.model.literals.shared(source, target, self.state.get("fitting.attention")),
         )

@@ -7,7 +7,6 @@ from kgx.config.schema import Config
 from kgx.data.graph import Graph
 
 _WEIGHTS = 100_000_000  # past a table of this size, vectors get shorter
-_DENSE = 20  # facts about the average entity
 _FEWEST_STEPS = 2000
 _SIGHTINGS = 300  # how often training should meet the average entity in a fact
 _PAIRS_A_FACT = 2000  # training on one fact costs about as much as scoring this many pairs
@@ -20,7 +19,7 @@ def _power_of_two(value: float, low: int, high: int) -> int:
 def fill_in(config: Config, graph: Graph) -> Config:
     """The config with a number for each `auto` of an embedding and its training."""
     facts, entities = len(graph.splits["train"]), len(graph.entities)
-    degree = 2 * facts / entities
+    degree = graph.degree
     train: dict[str, Any] = config.train.model_dump()
 
     def fill(key: str, value: float | None) -> None:
@@ -29,8 +28,12 @@ def fill_in(config: Config, graph: Graph) -> Config:
     dim: Any = config.model.model_dump()["dim"]
     dim = _power_of_two(_WEIGHTS / entities, 128, 256) if dim == "auto" else dim
     fill("batch_size", _power_of_two(facts / 100, 128, 1024))
+    if train["negatives"] == "all":
+        train |= {"negatives": entities, "shared_negatives": True}
+    fill("penalty", 0.03)
+    fill("relation_prediction", 0.0)
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
-    fill("shared_negatives", degree >= _DENSE)
+    fill("shared_negatives", graph.is_dense)
     fill("negatives", min(entities, 512) if train["shared_negatives"] else 32)
     fill("backward_negatives", 12 if train["shared_negatives"] else None)
     fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))

@@ -1,5 +1,8 @@
 """The device that a task runs on, its threads and its memory."""
 
+import ctypes
+import functools
+import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -27,6 +30,15 @@ def using_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+@functools.cache
+def keep_freed_memory() -> None:
+    """Stop glibc from returning a step's temporaries to the system, only to fault them in again at the next step."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, mmap_threshold = -1, -3  # the numbers of the settings, in malloc.h
+        ctypes.CDLL(None).mallopt(trim_threshold, 512 << 20)
+        ctypes.CDLL(None).mallopt(mmap_threshold, 32 << 20)
 
 
 @contextmanager

@@ -16,12 +16,16 @@ from kgx.config.schema import Config
 from kgx.data.graph import SPLITS, Graph
 from kgx.errors import UserError
 from kgx.evaluation.metrics import Metrics
+from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
+from kgx.models.matrices import MatrixModel
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
 from kgx.tasks.automatic import fill_in
 from kgx.tasks.base import Row, Task, Vectors
+from kgx.tasks.devices import keep_freed_memory
+from kgx.tasks.exhibits import exhibits
 from kgx.tasks.questions import Question
 from kgx.training.batches import Batch, Batches, seed_for
 from kgx.training.loop import Stopping, Trainer
@@ -35,11 +39,15 @@ from kgx.training.schedules import Schedule
 _MOST_PAIRS = 2_000_000_000  # in a step; the kernels number them in 32 bits
 
 
+def _kind(config: Any) -> type[Model]:
+    return models.imported(config.model.target) if config.model.target else models.find(config.model.name)
+
+
 def build_model(config: Config, entities: int, relations: int) -> Model:
     """The model, with weights that are yet to be drawn or loaded."""
     settings: Any = config
     frame = Frame(entities, relations, settings.train.margin, settings.model.reciprocal, settings.model.dropout)
-    kind = models.find(config.model.name)
+    kind = _kind(config)
     return kind(frame, **model_settings(config, kind))
 
 
@@ -55,12 +63,17 @@ class EmbeddingTask(Task):
     def settle(cls, config: Config, data: Any) -> Config:
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
-        config = with_model_defaults(fill_in(config, data), models.find(config.model.name))
+        config = with_model_defaults(fill_in(config, data), _kind(config))
         train: Any = config.train
         if train.batch_size * (train.negatives + 2) > _MOST_PAIRS:
             raise UserError(f"train.batch_size × train.negatives must be under {_MOST_PAIRS:,}. Lower one of them.")
         with torch.device("meta"):
-            build_model(config, 1, 1)
+            model = build_model(config, 1, 1)
+        is_two_sided = type(model).head_query is not Model.head_query or isinstance(model, MatrixModel)
+        if not (is_two_sided or model.frame.reciprocal):
+            raise UserError(f"{config.model.name} builds only tail queries, so it needs model.reciprocal=true.")
+        if train.regularizer == "dura" and (model.comparison != DOT or not is_two_sided):
+            raise UserError(f"train.regularizer=dura is for bilinear models, and {config.model.name} is not one.")
         build_optimizer(torch.nn.ParameterList([torch.zeros(1, 1)]), train.optimizer, train.optimizer_args)
         return config
 
@@ -77,24 +90,26 @@ class EmbeddingTask(Task):
 
     def trainer(self, validated: bool = True) -> Trainer:
         """Draws the starting weights. Unless `validated`, training never looks at the validation split."""
+        keep_freed_memory()
         with self._drawing(0):
             self.model.cpu()  # so that every device starts from the same weights
             self.initialise()
         self.model.to(self.device)
         train, objective = self.settings.train, self.objective()
-        per_epoch = objective.batches.per_epoch
         validate = self.validate if validated else None
         return Trainer(
             self.model,
             objective,
             build_optimizer(self.model, train.optimizer, train.optimizer_args),
-            Schedule(train.lr, _steps(train, per_epoch), train.schedule, train.decay_start, train.warmup),
-            per_epoch,
+            Schedule(train.lr, objective.steps, train.schedule, train.decay_start, train.warmup),
+            objective.batches.per_epoch,
             Stopping(validate, train.metric, higher_is_better(train.metric), train.validate_every, train.patience),
         )
 
     def initialise(self) -> None:
         self.embedding.initialise()
+        for table in self.embedding.entities, self.embedding.relations:
+            table.constrain()
 
     def objective(self) -> NegativeSampling:
         raise NotImplementedError
@@ -111,18 +126,24 @@ class EmbeddingTask(Task):
             return self._answers.neighbours(question, self.embedding.similarities)
         return self._answers(question)
 
-    def export(self) -> Mapping[str, Vectors]:
-        entities, relations = (
-            t.weight.detach().cpu().numpy() for t in (self.embedding.entities, self.embedding.relations)
+    @torch.no_grad()
+    def export(self) -> Mapping[str, Vectors | list[Row]]:
+        model, names = self.embedding, {"entities": self.graph.entities, "relations": self.graph.relations}
+        relations = model.relations.weight.view(
+            -1, len(names["relations"]), model.relations.weight.numel() // model.directions
         )
-        names = self.graph.relations
-        vectors = {
-            "entities": Vectors(self.graph.entities, entities),
-            "relations": Vectors(names, relations[: len(names)]),
+        parts: dict[str, Vectors | list[Row]] = {
+            "entities": Vectors(names["entities"], model.positions().detach().cpu().numpy())
         }
-        if self.embedding.frame.reciprocal:
-            vectors["inverse_relations"] = Vectors(names, relations[len(names) :])
-        return vectors
+        for stem, rows in zip(("relations", "inverse_relations"), relations, strict=False):
+            parts[stem] = Vectors(names["relations"], rows.detach().cpu().numpy())
+        for kind, variances in model.uncertainties().items():
+            pairs = zip(names[kind], variances.tolist(), strict=False)  # inverse relations come last
+            parts[f"{kind}_uncertainty"] = [{"name": name, "variance": variance} for name, variance in pairs]
+        return parts
+
+    def details(self) -> dict[str, Any]:
+        return super().details() | {"exhibits": exhibits(self.embedding, self.graph)}
 
     def protocol(self) -> dict[str, Any]:
         graph = self.graph
@@ -140,25 +161,32 @@ class EmbeddingTask(Task):
 
     def _sampling(self, triples: Tensor, sampler: str, loss: Callable[[Tensor, Batch], Tensor]) -> NegativeSampling:
         train, relations = self.settings.train, len(self.graph.relations)
+        self.embedding.entities.is_coarse = self.embedding.relations.is_coarse = train.bfloat16
         weighted, seed = train.frequency_weights, self.config.seed
-        shares = train.self_negatives, train.frequent_negatives
+        shares = train.self_negatives, train.frequent_negatives, train.typed_negatives
         return NegativeSampling(
             self.embedding,
             Batches(triples, relations, train.batch_size, sampler=sampler, frequency_weights=weighted, seed=seed),
             Negatives(self._index(triples), train.negatives, train.shared_negatives, *shares),
             loss,
+            _steps(train, math.ceil(len(triples) / train.batch_size)),
             backward_negatives=train.backward_negatives,
             regularizer=REGULARIZERS.get(train.regularizer),
             penalty=train.penalty,
+            relation_weight=train.relation_prediction,
         )
 
     def _ranking(self, triples: Tensor) -> NegativeSampling:
-        train = self.settings.train
-        # Scores of a bilinear model are already centred on zero; only the ranking loss gives them a margin.
-        margin = train.margin if self.embedding.comparison.is_distance or train.loss == "margin" else 0.0
-        return self._sampling(
-            triples, train.sampler, lambda scores, _: LOSSES[train.loss](scores, margin, train.temperature)
-        )
+        train, model = self.settings.train, self.embedding
+
+        def loss(scores: Tensor, batch: Batch) -> Tensor:
+            # Scores of a bilinear model are already centred on zero; only the ranking loss gives them a margin.
+            margin = (
+                model.margins(batch.queries) if train.loss == "margin" else train.margin * model.comparison.is_distance
+            )
+            return LOSSES[train.loss](scores, margin, train.temperature)
+
+        return self._sampling(triples, train.sampler, loss)
 
     def _validation_sample(self) -> np.ndarray:
         """Rows of the validation split: the same for every run, whatever its seed."""

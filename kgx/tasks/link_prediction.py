@@ -4,10 +4,13 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import torch
 
+from kgx.data.corruption import negatives_of
 from kgx.data.statistics import CARDINALITIES, cardinalities
+from kgx.evaluation.classification import Scored, Thresholds, cross_validated
 from kgx.evaluation.metrics import Metrics, break_down, overall
-from kgx.evaluation.ranking import Ranks, rank_facts
+from kgx.evaluation.ranking import Ranks, rank_facts, rank_relations
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Model
 from kgx.tasks.answers import Answers
@@ -24,25 +27,41 @@ class LinkPrediction(EmbeddingTask):
         return self._ranking(self._tensor(self.graph.splits["train"]))
 
     def validate(self) -> Metrics:
+        if self.config.evaluator.name == "classification":
+            return self.evaluate("valid").metrics
         return overall(self._rank(self.graph.splits["valid"][self._validation_sample()]), self.settings.evaluator.hits)
 
     def evaluate(self, split: str) -> Evaluation:
+        if self.config.evaluator.name == "classification":
+            valid = self._scored("valid")
+            decided = cross_validated(valid) if split == "valid" else Thresholds.of(valid).decide(self._scored(split))
+            return Evaluation(split, decided.metrics(), {"relation": decided.by_relation(self.graph.relations)})
         triples, hits = self.graph.splits[split], self.settings.evaluator.hits
         ranks = self._rank(triples)
-        groupings = {
-            "side": (np.array([[0], [1]]), ("tail", "head")),
+        groupings: Any = {"side": (np.array([[0], [1]]), ("tail", "head"))} if len(ranks.filtered) == 2 else {}
+        groupings |= {
             "cardinality": (self._cardinalities[triples[:, 1]], CARDINALITIES),
             "relation": (triples[:, 1], self.graph.relations),
         }
         return Evaluation(split, overall(ranks, hits), break_down(ranks, hits, groupings), ranks)
 
     def protocol(self) -> dict[str, Any]:
-        protocol = super().protocol()
+        protocol, splits = super().protocol(), ("valid", "test")
         counts = [
             f"{n:,} of {protocol['facts'][split]:,} {split}" for split, n in protocol["unseen_facts"].items() if n
         ]
-        remarks = f"Facts with an entity unseen in training are kept: {', '.join(counts)}." if counts else ""
-        return protocol | {"sides": ["head", "tail"], "filter": ["train", "valid", "test"], "remarks": remarks}
+        remarks = [f"Facts with an entity unseen in training are kept: {', '.join(counts)}."] * bool(counts)
+        if self.config.evaluator.name == "classification":
+            del protocol["candidates"], protocol["ties"]
+            protocol["negatives"] = {
+                s: "the dataset's" if s in self.graph.negatives else "drawn, frequent" for s in splits
+            }
+            remarks += ["The dataset has no false triples, so they are drawn."] * ("test" not in self.graph.negatives)
+        elif self.config.evaluator.name == "relations":
+            protocol |= {"candidates": "all relations", "filter": ["train", "valid", "test"]}
+        else:
+            protocol |= {"sides": ["head", "tail"], "filter": ["train", "valid", "test"]}
+        return protocol | {"remarks": " ".join(remarks)}
 
     def predict(self, question: Question) -> list[Row]:
         question.refuse("link prediction", "uncertainty")
@@ -52,7 +71,16 @@ class LinkPrediction(EmbeddingTask):
         scorers = self.model.score_triples, self.model.score_all
         return Answers(self.graph, self.device, *scorers, lambda triples, scores, question: {"score": scores})
 
+    @torch.no_grad()
+    def _scored(self, split: str) -> Scored:
+        facts = self.graph.splits[split]
+        triples = np.concatenate([facts, negatives_of(self.graph, split, frequent=True)])
+        scores = torch.cat([self.model.score_triples(part) for part in self._tensor(triples).split(4096)])
+        return Scored(triples[:, 1], scores.cpu().numpy(), np.arange(len(triples)) < len(facts))
+
     def _rank(self, triples: np.ndarray) -> Ranks:
+        if self.config.evaluator.name == "relations":
+            return rank_relations(self.model.score_relations, self._tensor(triples), self._tensor(self.graph.triples))
         return rank_facts(self.model, self._tensor(triples), self._known, self.settings.evaluator.memory_mb)
 
     @cached_property

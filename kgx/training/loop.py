@@ -102,6 +102,7 @@ class Trainer:
         if self._best and progress.best_step != progress.step:
             self.model.load_state_dict(self._best)
         self._best = {}
+        self.model.eval()
         return progress
 
     def step(self) -> None:

@@ -1,6 +1,7 @@
 """Losses [queries] from scores [queries, 1 + negatives], whose first column is the true answer's."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -9,7 +10,7 @@ from torch.nn import functional
 IGNORED = -1e30
 """The score of a negative that does not count. It adds nothing to any loss and, unlike −∞, makes no NaN."""
 
-Loss = Callable[[Tensor, float, float], Tensor]
+Loss = Callable[[Tensor, Any, float], Tensor]
 
 
 def _split(scores: Tensor) -> tuple[Tensor, ...]:
@@ -28,7 +29,7 @@ def self_adversarial(scores: Tensor, margin: float, temperature: float) -> Tenso
     return (functional.softplus(-positive[:, 0]) + (weights * functional.softplus(negative)).sum(1)) / 2
 
 
-def margin_ranking(scores: Tensor, margin: float, temperature: float) -> Tensor:
+def margin_ranking(scores: Tensor, margin: float | Tensor, temperature: float) -> Tensor:
     """The mean amount by which a negative comes within the margin of the answer (Bordes et al., 2013)."""
     positive, negative = _split(scores)
     return (functional.relu(margin - positive + negative) / _counted(negative).clamp(min=1)).sum(1)

@@ -12,7 +12,9 @@ from kgx.kernels.queries import Queries
 
 @dataclass
 class Negatives:
-    """Negatives that are never known facts. A `frequent_share` are drawn as often as they occur, the rest uniformly.
+    """Negatives that are never known facts. A `frequent_share` are drawn as often as they occur.
+
+    A `typed_share` of each query's own are answers to other queries of its relation. The rest are uniform.
 
     A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
     without it a symmetric relation shrinks to the identity and every entity answers its own query.
@@ -23,6 +25,7 @@ class Negatives:
     shared: bool
     self_share: float = 0.0
     frequent_share: float = 0.0
+    typed_share: float = 0.0
 
     def draw(self, queries: Queries, generator: Generator) -> tuple[Candidates, Tensor]:
         """The candidates, with each query's answer first, and the mask [queries, candidates] of those to ignore."""
@@ -40,9 +43,11 @@ class Negatives:
             bits = torch.randint(1 << 31, (size, self.count), generator=generator, device=device)
             shared = answers.new_empty(0)
             ids = self.known.nth_unknown(spans, bits * unknown >> 31).clamp_(max=entities - 1)
-            own.append(self.by_frequency(ids, generator))
+            own.append(self._typed(self.by_frequency(ids, generator), queries, generator))
             ignored.append(
-                self.known.contains(spans, own[-1]) if self.frequent_share else (unknown == 0).expand_as(ids)
+                self.known.contains(spans, own[-1])
+                if self.frequent_share or self.typed_share
+                else (unknown == 0).expand_as(ids)
             )
         else:
             if self.count >= entities and not self.frequent_share:
@@ -52,6 +57,14 @@ class Negatives:
                 shared = self.by_frequency(ids, generator).sort().values
             ignored.append(self.known.contains_sorted(spans, shared))
         return Candidates(torch.cat(own, 1), shared), torch.cat(ignored, 1)
+
+    def _typed(self, ids: Tensor, queries: Queries, generator: Generator) -> Tensor:
+        if not self.typed_share:
+            return ids
+        start, stop = (bound[:, None] for bound in self.known.of_relations(queries))
+        bits = torch.randint(1 << 31, ids.shape, generator=generator, device=ids.device)
+        is_typed = torch.rand(ids.shape, generator=generator, device=ids.device) < self.typed_share
+        return torch.where(is_typed, self.known.answers[start + (bits * (stop - start) >> 31)], ids)
 
     def by_frequency(self, uniform: Tensor, generator: Generator) -> Tensor:
         """The ids, with `frequent_share` of them replaced by an end of a random fact."""

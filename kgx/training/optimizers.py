@@ -73,6 +73,8 @@ class Dense:
             group["lr"] = lr
         self.inner.step()
         self.inner.zero_grad(set_to_none=False)
+        for table in self.tables:
+            table.constrain()
 
     def state(self) -> dict[str, Tensor]:
         remembered = self.inner.state_dict()["state"]

@@ -1,6 +1,7 @@
 """Dynamic graph attention and label propagation (Mo et al., 2024)."""
 
 import math
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, Literal
 
@@ -24,7 +25,7 @@ from kgx.kernels.table import compare
 from kgx.training.batches import seed_for
 from kgx.training.optimizers import Dense
 
-_EPOCHS_A_ROUND = 5  # between searches for negatives
+_EPOCHS_A_ROUND = 2  # between searches for negatives
 _NEIGHBOURS = 25  # among which negatives are drawn
 
 
@@ -80,36 +81,44 @@ class DGATLP(Propagating):
         ]
 
     def _train(self, state: Arrays, problem: Problem, number: int) -> Arrays:
-        """Some epochs of the margin loss, on cosines, with negatives from among each seed's nearest neighbours."""
-        schedule, network, cut = self.setting.schedule, self._network(state), self.literals.cut
+        """Some epochs of the margin loss, on cosines, with negatives from among each seed's nearest neighbours.
+
+        A tenth of the seeds is held back, and the weights that rank those best are kept, be they the first.
+        """
+        schedule, network = self.setting.schedule, self._network(state, "network")
         optimizer = Dense(network, torch.optim.Adagrad, {})
         optimizer.restore({key: torch.tensor(value) for key, value in section(state, "optimizer").items()})
-        seeds = torch.from_numpy(problem.seeds + [0, cut]).to(self.setting.device)
-        vectors, top = network.everyone()[0], max(_NEIGHBOURS, schedule.negatives)
-        rivals = [
-            nearest(vectors[seeds[:, 1]], vectors[:cut], top, "exact")[1],
-            nearest(vectors[seeds[:, 0]], vectors[cut:], top, "exact")[1] + cut,
-        ]
+        ordered = np.random.default_rng(self.setting.seed).permutation(problem.seeds) + [0, self.literals.cut]
+        held, seeds = torch.from_numpy(ordered).to(self.setting.device).tensor_split([len(ordered) // 10])
+        state = state or self._judged({"merit": np.array([-1.0])}, network, held, seeds)
+        rivals = [torch.tensor(state[f"rivals.{end}"], device=seeds.device) for end in (0, 1)]
         noise, losses = torch.Generator().manual_seed(seed_for(self.setting.seed, 2, number)), []
         for _ in range(min(_EPOCHS_A_ROUND, schedule.epochs - number * _EPOCHS_A_ROUND)):
             for batch in torch.randperm(len(seeds), generator=noise).split(schedule.batch_size):
-                picks = (
-                    torch.randint(some.shape[1], (len(batch), schedule.negatives), generator=noise) for some in rivals
-                )
-                wrong = [some[batch].gather(1, pick.to(some.device)) for some, pick in zip(rivals, picks, strict=True)]
+                shape = len(batch), schedule.negatives
+                wrong = [some[batch[:, None], torch.randint(some.shape[1], shape, generator=noise)] for some in rivals]
                 loss = _margin_loss(network, seeds[batch], torch.stack(wrong, 1), schedule.margin)
                 loss.backward()
                 optimizer.step(schedule.lr)
                 losses.append(loss.item())
         if not math.isfinite(mean := float(np.mean(losses))):
             raise DivergedError(f"Training diverged: the loss is not finite. Lower train.lr (now {schedule.lr:.3g}).")
-        groups = {"network": network.state_dict(), "optimizer": optimizer.state()}
-        arrays = {f"{group}.{key}": value.cpu().numpy() for group in groups for key, value in groups[group].items()}
-        return arrays | {"loss": np.array([mean])}
+        state = state | _arrays("network", network.state_dict()) | _arrays("optimizer", optimizer.state())
+        return self._judged(state | {"loss": np.array([mean])}, network, held, seeds)
 
-    def _network(self, state: Arrays) -> AttributeAttention:
+    def _judged(self, state: Arrays, network: AttributeAttention, held: Tensor, seeds: Tensor) -> Arrays:
+        """The state with the seeds' nearest neighbours anew, and with these weights as the best if they are."""
+        vectors, cut, top = network.everyone()[0], self.literals.cut, max(_NEIGHBOURS, self.setting.schedule.negatives)
+        sources = nearest(vectors[seeds[:, 1]], vectors[:cut], top, "exact")[1]
+        targets = nearest(vectors[torch.cat([held, seeds])[:, 0]], vectors[cut:], top, "exact")[1] + cut
+        merit = (1 / (1 + (targets[: len(held)] == held[:, 1:]).nonzero()[:, 1])).sum().item()
+        state = state | _arrays("rivals", {"0": sources, "1": targets[len(held) :]})
+        is_best = merit >= state["merit"][0]
+        return state | _arrays("best", network.state_dict()) | {"merit": np.array([merit])} if is_best else state
+
+    def _network(self, state: Arrays, which: str = "best") -> AttributeAttention:
         network = AttributeAttention(*self._encoded, torch.Generator().manual_seed(self.setting.seed))
-        if weights := section(state, "network"):
+        if weights := section(state, which):
             network.load_state_dict({key: torch.from_numpy(value) for key, value in weights.items()})
         return network
 
@@ -121,6 +130,10 @@ class DGATLP(Propagating):
         has_value = np.array([*map(bool, values)])[rows[:, 2]]
         items = np.column_stack([rows[:, :2], np.where(has_value, len(attributes) + rows[:, 2], rows[:, 1])])
         return torch.from_numpy(items).to(device), self.literals.entities, texts[: len(attributes)], texts
+
+
+def _arrays(prefix: str, tensors: Mapping[str, Tensor]) -> Arrays:
+    return {f"{prefix}.{key}": tensor.cpu().numpy().copy() for key, tensor in tensors.items()}
 
 
 def _margin_loss(network: AttributeAttention, seeds: Tensor, wrong: Tensor, margin: float) -> Tensor:

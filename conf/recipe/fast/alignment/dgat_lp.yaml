@@ -1,5 +1,6 @@
 # kgx train dataset=en-fr-15k model=dgat_lp
 train:
-  epochs: 10
+  epochs: 4
   batch_size: 512
-  lr: 0.1
+  margin: 0.2
+  lr: 0.05

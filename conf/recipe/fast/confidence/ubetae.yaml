@@ -7,5 +7,6 @@ train:
   negatives: 6
   negative_weight: 1.2
   regularizer: n2
-  penalty: 0.0002
+  head_negatives: 2
+  penalty: 0.0005
   lr: 0.02

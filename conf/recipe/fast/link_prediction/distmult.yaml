@@ -11,3 +11,4 @@ train:
   self_negatives: 0.05
   optimizer: adagrad
   lr: 0.3
+  bfloat16: true

@@ -7,4 +7,4 @@ model:
   encoder: google-bert/bert-base-multilingual-cased
   layers: 1
 train:
-  epochs: 50
+  epochs: 20

@@ -1,0 +1,3 @@
+# kgx train dataset=cn15k model=rotate
+train:
+  epochs: 12

@@ -1,0 +1,3 @@
+# kgx train dataset=cn15k model=transe
+train:
+  epochs: 12

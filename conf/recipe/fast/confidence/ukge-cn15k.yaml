@@ -1,0 +1,3 @@
+# kgx train dataset=cn15k model=ukge
+train:
+  epochs: 12

@@ -1,0 +1,129 @@
+"""A comparison's terms summed over coordinates, for one pair and for a tile of sixteen: the inner loops of `loops`."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from kgx.kernels.comparisons import Comparison
+from kgx.kernels.jit import Array, inlined
+from kgx.kernels.lanes import LANES, keep, load, prefetch, spread, total
+
+
+class Sums(NamedTuple):
+    """A pair is (queries, a row of them, keys, a row of those)."""
+
+    of_pair: Callable[..., Any]  # (pair, period, the key to fetch meanwhile)
+    of_tile: Callable[..., Any]  # (queries, four rows, keys, four rows, period) to four times four sums
+    context: Callable[..., Any]  # (pair, period) to what the comparison's slope takes for its period
+
+
+def formulas(comparison: Comparison) -> tuple[object, ...]:
+    """All that compiled code depends on, for its cache."""
+    functions = comparison.term, comparison.slope, *(comparison.projection or ())
+    enclosed = (cell.cell_contents for function in functions for cell in function.__closure__ or ())
+    return *functions, *enclosed, comparison.parts, comparison.sign
+
+
+def compile_sums(comparison: Comparison) -> Sums:
+    of_pair, of_tile = _summing(comparison.term, comparison.parts)
+    if comparison.projection is None:
+        return Sums(
+            of_pair,
+            inlined(lambda queries, i, keys, e, period: of_tile(queries, i, keys, e, _sixteen(period))),
+            inlined(lambda pair, period: period),
+        )
+    along = inlined(comparison.projection.along)
+    along_pair, along_tile = _summing(lambda query, key, _: along(query, key), comparison.parts)
+    slope_pair, _ = _summing(comparison.projection.slope, comparison.parts)
+
+    @inlined
+    def given(period: float, length: float) -> Any:
+        return period, spread(length), spread(0)
+
+    @inlined
+    def projected_pair(pair: Any, period: float, following: int) -> Any:
+        return of_pair(pair, given(period, along_pair(pair, period, following)), following)
+
+    @inlined
+    def four(period: float, lengths: Any) -> Any:
+        return (
+            given(period, lengths[0]),
+            given(period, lengths[1]),
+            given(period, lengths[2]),
+            given(period, lengths[3]),
+        )
+
+    @inlined
+    def projected_tile(queries: Array, i: Any, keys: Array, e: Any, period: float) -> Any:
+        a, b, c, d = along_tile(queries, i, keys, e, _sixteen(period))
+        return of_tile(queries, i, keys, e, (four(period, a), four(period, b), four(period, c), four(period, d)))
+
+    @inlined
+    def context(pair: Any, period: float) -> Any:
+        forward = given(period, along_pair(pair, period, pair[3]))
+        return period, forward[1], spread(slope_pair(pair, forward, pair[3]))
+
+    return Sums(projected_pair, projected_tile, context)
+
+
+@inlined
+def _sixteen(value: Any) -> Any:
+    four = value, value, value, value
+    return four, four, four, four
+
+
+def _summing(term: Callable[..., Any], parts: tuple[int, int]) -> tuple[Callable[..., Any], Callable[..., Any]]:
+    term, (query_parts, key_parts) = inlined(term), parts
+
+    def of_pair(pair: Any, given: Any, following: int) -> Any:
+        queries, i, keys, entity = pair
+        width, sums = keys.shape[1] // key_parts, spread(0)
+        full = width - width % LANES
+        for j in range(0, full, LANES):
+            prefetch(keys, following, j, key_parts)
+            sums = sums + term(load(queries, i, j, LANES, query_parts), load(keys, entity, j, LANES, key_parts), given)
+        if full < width:
+            count = width - full
+            rest = term(load(queries, i, full, count, query_parts), load(keys, entity, full, count, key_parts), given)
+            sums = sums + keep(rest, count)
+        return total(sums)
+
+    def add_four(sums: Any, query: Any, keys: Any, given: Any, count: int) -> Any:
+        return (
+            sums[0] + keep(term(query, keys[0], given[0]), count),
+            sums[1] + keep(term(query, keys[1], given[1]), count),
+            sums[2] + keep(term(query, keys[2], given[2]), count),
+            sums[3] + keep(term(query, keys[3], given[3]), count),
+        )
+
+    def add_tile(sums: Any, queries: Array, i: Any, keys: Array, e: Any, given: Any, j: int, count: int) -> Any:
+        four = (
+            load(keys, e[0], j, count, key_parts),
+            load(keys, e[1], j, count, key_parts),
+            load(keys, e[2], j, count, key_parts),
+            load(keys, e[3], j, count, key_parts),
+        )
+        return (
+            add_four(sums[0], load(queries, i[0], j, count, query_parts), four, given[0], count),
+            add_four(sums[1], load(queries, i[1], j, count, query_parts), four, given[1], count),
+            add_four(sums[2], load(queries, i[2], j, count, query_parts), four, given[2], count),
+            add_four(sums[3], load(queries, i[3], j, count, query_parts), four, given[3], count),
+        )
+
+    def of_tile(queries: Array, i: Any, keys: Array, e: Any, given: Any) -> Any:
+        """Four queries against four keys: the sixteen sums stay in registers, and each load serves four pairs."""
+        width, sums = keys.shape[1] // key_parts, _sixteen(spread(0))
+        full = width - width % LANES
+        for j in range(0, full, LANES):
+            sums = add_tile(sums, queries, i, keys, e, given, j, LANES)
+        if full < width:
+            sums = add_tile(sums, queries, i, keys, e, given, full, width - full)
+        return _totals(sums[0]), _totals(sums[1]), _totals(sums[2]), _totals(sums[3])
+
+    for function in of_pair, add_four, add_tile, of_tile:
+        inlined(function)
+    return of_pair, of_tile
+
+
+@inlined
+def _totals(four: Any) -> Any:
+    return total(four[0]), total(four[1]), total(four[2]), total(four[3])

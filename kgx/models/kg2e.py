@@ -1,0 +1,60 @@
+"""KG2E (He et al., 2015)."""
+
+import math
+from typing import Literal
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from kgx.errors import UserError
+from kgx.kernels.gaussians import ENERGIES
+from kgx.kernels.rules import Bounds
+from kgx.models.base import Frame, Model, Rows
+
+
+class KG2E(Model):
+    """Entities and relations are diagonal Gaussians, and the score is minus an energy between h − t and r.
+
+    A row is the mean and then the variances. Every update leaves the mean within the unit ball, and the variances
+    between the two bounds.
+    """
+
+    def __init__(
+        self,
+        frame: Frame,
+        dim: PositiveInt,
+        energy: Literal["kl", "symmetric_kl", "el"] = "kl",
+        min_variance: PositiveFloat = 0.05,
+        max_variance: PositiveFloat = 5.0,
+        init_scale: PositiveFloat = 1.0,
+    ) -> None:
+        if min_variance > max_variance:
+            raise UserError("model.min_variance must not be above model.max_variance.")
+        super().__init__(frame, 2 * dim, 2 * dim)
+        self.comparison, self.bound = ENERGIES[energy], init_scale / math.sqrt(dim)
+        self.entities.bounds = self.relations.bounds = Bounds(dim, 1.0, min_variance, max_variance)
+
+    def initialise(self) -> None:
+        """Variances start where they add nothing to the energy: a relation's is the sum of two entities'."""
+        least = self.entities.bounds.low if self.comparison.parts[0] == 3 else 1 / (8 * math.pi)
+        for table, variance in (self.entities, least), (self.relations, 2 * least):
+            means, variances = table.weight.detach().chunk(2, 1)
+            nn.init.uniform_(means, -self.bound, self.bound)
+            variances.fill_(variance)
+
+    def tail_query(self, head: Rows, relation: Rows, sign: int = 1) -> Rows:
+        (mean, variance), (shift, spread) = head.chunk(2, 1), relation.chunk(2, 1)
+        variances = [variance, 1 / spread] if self.comparison.parts[0] == 3 else [variance + spread]
+        return torch.cat([mean - sign * shift, *variances], 1)
+
+    def head_query(self, tail: Rows, relation: Rows) -> Rows:
+        return self.tail_query(tail, relation, -1)
+
+    def positions(self) -> Rows:
+        return self.entities.weight.chunk(2, 1)[0]
+
+    def uncertainties(self) -> dict[str, Tensor]:
+        """The geometric mean of the variances, whose log is the paper's log-determinant over `dim`."""
+        tables = {"entities": self.entities, "relations": self.relations}
+        return {kind: table.weight.chunk(2, 1)[1].log().mean(1).exp() for kind, table in tables.items()}

@@ -1,0 +1,28 @@
+"""What models with a matrix for each relation share. No matrix is ever copied for each query."""
+
+import torch
+from torch import Tensor
+
+from kgx.models.base import Frame, Model, Rows
+
+
+class MatrixModel(Model):
+    """A relation's row begins with its dim × dim matrix."""
+
+    def __init__(self, frame: Frame, dim: int, further_columns: int = 0) -> None:
+        super().__init__(frame, dim, dim * dim + further_columns)
+        self.dim = dim
+
+    def mapped(self, rows: Rows, ids: Tensor, transposed: bool = False) -> tuple[Rows, Rows]:
+        """Each row times its relation's matrix, a relation at a time, and the further columns of that relation."""
+        ordered, order = ids.sort(stable=True)
+        distinct, group, counts = ordered.unique_consecutive(return_inverse=True, return_counts=True)
+        matrices, further = self.relations(distinct).tensor_split([self.dim**2], 1)
+        matrices = matrices.view(-1, self.dim, self.dim)
+        groups = zip(
+            rows.index_select(0, order).split(counts.tolist()), matrices.mT if transposed else matrices, strict=True
+        )
+        back = order.argsort()
+        return torch.cat([part @ matrix for part, matrix in groups]).index_select(0, back), further.index_select(
+            0, group[back]
+        )

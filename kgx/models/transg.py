@@ -1,0 +1,183 @@
+"""TransG (Xiao et al., 2016)."""
+
+import math
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Generator, Tensor, nn
+
+from kgx.kernels.comparisons import NORMS
+from kgx.kernels.gradient import Candidates
+from kgx.kernels.queries import Queries
+from kgx.kernels.table import Table, compare_all
+from kgx.models.base import Encoded, Frame, Model, Rows
+
+_GROWING = 0.1, 0.7  # the stretch of training in which components are spawned
+_SEATED = 30_000  # facts that take a seat before each epoch
+_LEAST_SHARE = 0.04  # of its relation's facts, below which a component closes
+
+
+class TransG(Model):
+    """A relation is a mixture of translations: the score is ln Σ π·exp(−d/s)·s^(−γ/norm).
+
+    d is the distance ‖h + u − t‖, in L1 or squared L2, and s the sum of the two entities' variances. The last factor is
+    the density's normaliser, tempered so that distances keep the margin γ's scale. A relation starts with one
+    component, and has room for `max_components`, of which the first `counts` are open.
+    """
+
+    counts: Tensor
+
+    def __init__(
+        self,
+        frame: Frame,
+        dim: PositiveInt,
+        norm: Literal[1, 2] = 1,
+        concentration: NonNegativeFloat = 0.05,
+        max_components: Annotated[int, Field(ge=1, le=64)] = 6,
+        init_scale: PositiveFloat = 1.0,
+    ) -> None:
+        super().__init__(frame, dim, dim, max_components)
+        self.comparison, self.concentration, self.room = NORMS[norm], concentration, max_components
+        self.bound, self.power = init_scale * ((frame.margin + 2) / dim) ** (1 / norm), frame.margin / norm
+        # Both tables hold logarithms, in units that let the vectors' learning rate suit them.
+        self.weights, self.variances = Table(torch.empty(len(self.relations), 1)), Table(torch.empty(frame.entities, 1))
+        self.unit = 0.1 * (dim / (frame.margin + 2)) ** (1 / norm)
+        self.register_buffer("counts", torch.ones(self.directions, dtype=torch.int64))
+
+    def initialise(self) -> None:
+        for table in self.entities, self.relations:
+            nn.init.uniform_(table.weight, -self.bound, self.bound)
+        nn.init.zeros_(self.weights.weight)
+        nn.init.zeros_(self.variances.weight)
+        self.counts.fill_(1)
+
+    def head_query(self, tail: Rows, relation: Rows) -> Rows:
+        return tail - relation
+
+    def build(self, anchors: Rows, ids: Tensor, tails: int, noise: Generator | None = None) -> tuple[Rows, None]:
+        """A vector for each query's first component, then for each second one that is open, and so on."""
+        components, owners = self._open(ids)
+        signs = torch.where(owners < tails, 1.0, -1.0)[:, None]
+        return anchors.index_select(0, owners) + signs * self.relations(ids[owners] * self.room + components), None
+
+    def score(self, encoded: Encoded, candidates: Candidates, again: bool = False) -> Tensor:
+        return self._mixed(self._densities(encoded, candidates, again), self._blocks(encoded.queries))
+
+    @torch.no_grad()
+    def score_all(self, queries: Queries, out: Tensor | None = None) -> Tensor:
+        vectors, ids, everyone = self.encode(queries).vectors, self.relation_ids(queries)[0], self.entities.weight
+        out = vectors.new_empty(len(ids), len(everyone)) if out is None else out
+        (components, owners), variances = self._open(ids), self._variance(self.variances.weight.T)
+        shares, chunk = self.log_shares(ids)[owners, components, None], max(16, 2**20 // len(everyone))
+        for start in range(0, len(ids), chunk):  # so that the passes over the scores stay in the cache
+            rows = ((start <= owners) & (owners < start + chunk)).nonzero()[:, 0]
+            scores = compare_all(self.comparison, vectors[rows], everyone, vectors.new_empty(len(rows), len(everyone)))
+            spreads, local = (
+                variances[0, queries.anchors[start : start + chunk], None] + variances,
+                owners[rows] - start,
+            )
+            blocks = local.split(components[rows].bincount().tolist())
+            mixed = self._mixed(scores.div_(spreads[local]).add_(shares[rows]), blocks)
+            torch.add(mixed, spreads.log_(), alpha=-self.power, out=out[start : start + chunk])
+        return out
+
+    def margins(self, queries: Queries) -> Tensor:
+        """The update gate: a fact is left alone once it is M·exp(γ) times as likely as its corruption."""
+        return self.frame.margin + self.counts[self.relation_ids(queries)[0], None].log()
+
+    def uncertainties(self) -> dict[str, Tensor]:
+        return {"entities": self._variance(self.variances.weight[:, 0])}
+
+    def log_shares(self, ids: Tensor) -> Tensor:
+        """[n, room]: ln π of these relations' components, and −∞ for those that are closed."""
+        slots = torch.arange(self.room, device=ids.device)
+        logits = self.unit * self.weights((ids[:, None] * self.room + slots).flatten()).view(-1, self.room)
+        return logits.masked_fill(slots >= self.counts[ids, None], -math.inf).log_softmax(1)
+
+    @torch.no_grad()
+    def seating(self, queries: Queries) -> Tensor:
+        """[n, room]: the log density of each query's answer under each component."""
+        answers, ids = Candidates(queries.answers[:, None], queries.answers[:0]), self.relation_ids(queries)[0]
+        densities = self._densities(self.encode(queries), answers, again=False)[:, 0]
+        return densities.new_full((len(ids), self.room), -math.inf).index_put_(self._open(ids)[::-1], densities)
+
+    @torch.no_grad()
+    def grow(self, triples: Tensor, done: float, noise: Generator) -> None:
+        """The Chinese restaurant process: facts take seats, near-empty tables close, and one a relation may open."""
+        if done < _GROWING[0] or self.room == 1:
+            return
+        facts = triples[torch.randperm(len(triples), generator=noise, device=triples.device)[:_SEATED]]
+        queries = Queries.of(facts, len(facts) // 2)
+        (ids, tails), densities = self.relation_ids(queries), self.seating(queries)
+        gaps = self.entities(queries.answers) - self.entities(queries.anchors)
+        gaps[tails:] *= -1
+        # A new translation is drawn from a prior of variance 2, over and above the two entities'.
+        spreads = (
+            2
+            + self._variance(self.variances(queries.anchors))[:, 0]
+            + self._variance(self.variances(queries.answers))[:, 0]
+        )
+        fresh = -self._distance(gaps) / spreads - self.power * spreads.log()
+        chances = (fresh + torch.tensor(self.concentration).log() - densities.logsumexp(1)).sigmoid()
+        wants = (torch.rand(len(ids), generator=noise, device=ids.device) < chances) & (done < _GROWING[1])
+        ordered, order = ids.sort(stable=True)
+        relations, sizes = ordered.unique_consecutive(return_counts=True)
+        seats = densities.argmax(1)
+        for relation, rows in zip(relations.tolist(), order.split(sizes.tolist()), strict=True):
+            self._reseat(relation, gaps[rows], seats[rows], wants[rows])
+
+    def _reseat(self, relation: int, gaps: Rows, seats: Tensor, wants: Tensor) -> None:
+        """Close the components that have too few facts or repeat another, and open one at a fact that wants it."""
+        count = int(self.counts[relation])
+        if count == 1 and not wants.any():
+            return
+        vectors, logits = (
+            table.weight[relation * self.room :][: self.room] for table in (self.relations, self.weights)
+        )
+        sizes, reach = seats.bincount(minlength=count), self._distance(gaps - vectors[seats]).median()
+        kept: list[int] = []
+        for slot in sizes.argsort(descending=True, stable=True).tolist():
+            is_apart = not kept or self._distance(vectors[kept] - vectors[slot]).min() > reach
+            if not kept or (is_apart and sizes[slot] >= max(2, _LEAST_SHARE * len(seats))):
+                kept.append(slot)
+        vectors[: len(kept)], logits[: len(kept)] = vectors[sorted(kept)], logits[sorted(kept)]
+        newcomers = gaps[wants] if len(kept) < self.room else gaps[:0]
+        for newcomer in newcomers[:1]:
+            vectors[len(kept)], logits[len(kept)] = newcomer, logits[: len(kept)].min()
+        self.counts[relation] = len(kept) + min(1, len(newcomers))
+
+    def _open(self, ids: Tensor) -> tuple[Tensor, Tensor]:
+        """The open components of these relations, first ones first: each one's number, and its place in `ids`."""
+        components, owners = (torch.arange(self.room, device=ids.device)[:, None] < self.counts[ids]).nonzero().T
+        return components, owners
+
+    def _blocks(self, queries: Queries) -> tuple[Tensor, ...]:
+        components, owners = self._open(self.relation_ids(queries)[0])
+        return owners.split(components.bincount().tolist())
+
+    def _densities(self, encoded: Encoded, candidates: Candidates, again: bool) -> Tensor:
+        """[open components, candidates]."""
+        (own, shared), ids = candidates, self.relation_ids(encoded.queries)[0]
+        components, owners = self._open(ids)
+        of_anchors, of_own, of_shared = (
+            self._variance(self.variances(some.flatten())).view(shape)
+            for some, shape in ((encoded.queries.anchors, (-1, 1)), (own, own.shape), (shared, (1, len(shared))))
+        )
+        spreads = of_anchors + torch.cat([of_own, of_shared.expand(len(own), -1)], 1)
+        closeness = super().score(encoded, Candidates(own[owners], shared), again) / spreads.index_select(0, owners)
+        shares = self.log_shares(ids)[owners, components, None]
+        return closeness + shares - self.power * spreads.log().index_select(0, owners)
+
+    def _mixed(self, densities: Tensor, blocks: tuple[Tensor, ...]) -> Tensor:
+        """Sum the components' densities. `blocks` are the queries that have a first one, a second one and so on."""
+        mixed, *further = densities.split([*map(len, blocks)])
+        for owners, block in zip(blocks[1:], further, strict=True):
+            mixed = mixed.index_copy(0, owners, torch.logaddexp(mixed.index_select(0, owners), block))
+        return mixed
+
+    def _variance(self, weights: Tensor) -> Tensor:
+        return (self.unit * weights).exp() / 2
+
+    def _distance(self, gaps: Rows) -> Tensor:
+        return self.comparison.term((gaps,), (gaps.new_zeros(()),), 1.0).sum(1)

@@ -1,0 +1,71 @@
+"""Every link-prediction model on WN18RR, beside PyKEEN's version or, if it has none, beside its nearest relative.
+
+The work is that of `contenders`, at a size that PyKEEN finishes in seconds. Ranking is also set beside the bare matrix
+product of as many queries with the entities' table.
+"""
+
+import argparse
+
+import torch
+
+from kgx.config.compose import options, tasks_of
+from kgx.kernels.comparisons import DOT
+from kgx.reports.formats import Row, Table
+from kgx.reports.terminal import say, show
+from scripts.contenders import Kgx, PyKeen
+from scripts.measure import alone, median_seconds
+
+RELATIVES = {"mtranse": "transe", "protate": "rotate", "mtransh": "transh", "mtransd": "transd", "transg": "transe"}
+DIMS = {"transr": 50, "rescal": 50}  # PyKEEN copies a matrix for each triple
+DIM, COMPONENTS = 200, 3
+
+
+def ours(name: str) -> tuple[float, float, float | None]:
+    """Seconds for a step, for a ranked query and, for a dot product, for a query's share of the bare one."""
+    contender = Kgx(name, dim=DIMS.get(name, DIM))
+    model, share, bare = contender.task.model, 1, None
+    if name == "transg":
+        share = COMPONENTS
+        model.get_buffer("counts").fill_(COMPONENTS)
+    step = contender.step_seconds(0) / share
+    model.eval()
+    if model.comparison == DOT:
+        table = model.entities.weight.detach()
+        queries, out = table[:800].clone(), torch.empty(800, len(table))
+        bare = median_seconds(lambda: torch.mm(queries, table.T, out=out), 0.5) / len(queries)
+    return step, contender.query_seconds(0) / share, bare
+
+
+def theirs(name: str) -> tuple[float, float]:
+    """At the better of two sizes for the facts that it takes at a time."""
+    contender = PyKeen(name, DIMS.get(name, DIM))
+    return min(map(contender.step_seconds, (32, 128))), min(map(contender.query_seconds, (2, 16)))
+
+
+def main() -> None:
+    names = [name for name in options("model") if "link_prediction" in tasks_of(name)]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=names)
+    wanted = parser.parse_args().models
+    times = {name: ours(name) for name in dict.fromkeys([*wanted, *(RELATIVES.get(name, name) for name in wanted)])}
+    rows: list[Row] = []
+    for name in wanted:
+        step, query, bare = times[name]
+        row: Row = {"model": name, "ms a step": round(1000 * step, 1), "queries/s": round(1 / query)}
+        if name in RELATIVES:
+            other = times[RELATIVES[name]]
+            row |= {
+                "beside": RELATIVES[name],
+                "step ratio": round(other[0] / step, 2),
+                "ranking ratio": round(other[1] / query, 2),
+            }
+        else:
+            peer = alone(theirs, name).value
+            row |= {"beside": "PyKEEN", "step ratio": round(peer[0] / step), "ranking ratio": round(peer[1] / query)}
+        rows.append(row | {"÷ bare product": bare and round(query / bare, 2)})
+        say(str(rows[-1]))
+    show(Table(rows, note="A ratio is the other's time over kgx's. TransG's times are per component."), "markdown")
+
+
+if __name__ == "__main__":
+    main()
