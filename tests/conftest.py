@@ -126,7 +126,9 @@ def models_for(task):
 def make_task(graph=None, **overrides):
     """A task on a small graph. `train__lr` stands for `train.lr`."""
     graph = graph or family_graph(6, 0)
-    values = {"model.dim": 12, "train.bfloat16": False} | {key.replace("__", "."): value for key, value in overrides.items()}
+    values = {"model.dim": 12, "train.bfloat16": False} | {
+        key.replace("__", "."): value for key, value in overrides.items()
+    }
     config = prepare(compose(values), values, graph).config
     task = tasks.find(config.task)(config, graph, torch.device("cpu"))
     task.trainer()  # draws the weights

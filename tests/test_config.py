@@ -97,6 +97,7 @@ def test_every_shipped_combination_is_valid(recipe):
     graph = random_graph(0)
     samples = {
         "link_prediction": graph,
+        "clustering": graph,
         "confidence": replace(
             graph,
             splits=(splits := graph.splits | {"soft": graph.splits["test"]}),

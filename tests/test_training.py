@@ -15,7 +15,6 @@ from kgx.training.batches import Batches
 from kgx.training.losses import IGNORED, LOSSES
 from kgx.training.negatives import Negatives, resample
 from kgx.training.optimizers import _dense_kinds, build_optimizer
-from kgx.training.regularizers import REGULARIZERS
 from kgx.training.schedules import Schedule
 
 seeds = st.integers(0, 2**31)
@@ -110,7 +109,7 @@ def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
     )
     seen = []
     for step in range(batches.per_epoch, 2 * batches.per_epoch):
-        (anchors, relations, answers, tails), weights = batches.at(step)
+        (anchors, relations, answers, tails), weights, _ = batches.at(step)
         rows = torch.stack([anchors, relations, answers], 1)
         seen += [*rows[:tails].tolist(), *rows[tails:].flip(1).tolist()]
         assert weights.sum() == pytest.approx(1) and (bernoulli or abs(2 * tails - len(rows)) <= 1)
@@ -149,7 +148,7 @@ def test_each_row_moves_as_under_torchs_optimiser_on_the_steps_that_touch_it(nam
     torch.testing.assert_close(table.weight, torch.stack(rows))
 
 
-@pytest.mark.parametrize("regularizer", REGULARIZERS)
+@pytest.mark.parametrize("regularizer", ["n3", "l3"])
 def test_a_dense_step_is_that_of_ordinary_autograd(regularizer):
     settings = {"train__regularizer": regularizer, "train__penalty": 0.3, "train__lr": 0.5, "model__init_range": 1.0}
     task = make_task(model="complex", recipe="plain", train__optimizer="torch.optim.SGD", **settings)

@@ -27,13 +27,19 @@ def run(arguments: Namespace) -> None:
         return
     trained = api.train(*arguments.overrides, quiet=arguments.quiet)
 
-    from kgx.reports.tables import splits_table
+    from kgx.reports.tables import clusters_table, splits_table
     from kgx.reports.terminal import say, show
 
     show(
         splits_table(trained, {"valid": trained.valid, "test": trained.test}, trained.metrics["baselines"]),
         arguments.format,
     )
+    if arguments.format == "table" and (clusters := trained.metrics.get("exhibits", {}).get("clusters")):
+        print()
+        show(clusters_table(clusters, most=25))
     if not arguments.quiet:
+        if diagnostics := trained.metrics.get("diagnostics"):
+            figures = ", ".join(f"{name} {value:.3g}" for name, value in diagnostics.items())
+            say(f"Over some cells' predictions: {figures}.")
         steps, seconds = trained.metrics["steps"], trained.metrics["seconds"]["train"]
         say(f"{steps:,} steps in {seconds:.1f} s. The run is in {trained.path}")

@@ -209,10 +209,13 @@ def _dataset(values: Settings) -> tuple[str, DatasetConfig]:
 
 def _completed(names: dict[str, str], purpose: Purpose, dataset: str) -> dict[str, str]:
     """A choice for every group. The data decides the task, and the task the model and the evaluator."""
-    task = names.get("task", purpose.task)
+    is_clustered = "model" in names and tasks_of(names["model"]) == ["clustering"] and purpose.task != "alignment"
+    task = names.get("task", "clustering" if is_clustered else purpose.task)
     about = option("task", task)["about"]
     purpose = purpose if task == purpose.task else Purpose(task)
     model = names.get("model", purpose.model or about["model"])
+    if task == "clustering" and "task" not in names and task not in tasks_of(model):
+        return _completed(names, Purpose("confidence"), dataset)  # a matrix's cells, as facts with their values
     if task not in tasks_of(model):
         fitting = ", ".join(name for name in options("model") if task in tasks_of(name))
         raise UserError(f"model={model} does not do the {task} task, which {dataset} is for. Choose from: {fitting}.")

@@ -6,7 +6,7 @@ from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
 from kgx.config.validation import Auto, Schema
 
-TaskName = Literal["link_prediction", "confidence", "alignment"]
+TaskName = Literal["link_prediction", "confidence", "alignment", "clustering"]
 Inside = Annotated[str, Field(pattern=r"^\w[\w.-]*(/\w[\w.-]*)*$")]
 """A relative path that cannot leave its folder."""
 

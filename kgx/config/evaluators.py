@@ -97,6 +97,16 @@ class Confidences(EvaluatorConfig):
         )
 
 
+class HeldOutCells(EvaluatorConfig):
+    @property
+    def headline(self) -> list[str]:
+        return ["rmse", "auc_pr"]
+
+    @property
+    def summary(self) -> str:
+        return "A seeded tenth of all cells is the test, and a tenth of the rest validates before a refit on both."
+
+
 class Matching(EvaluatorConfig):
     split: Literal["valid", "test"]
     hits: list[PositiveInt]
@@ -126,12 +136,13 @@ class OpenMatching(Matching):
         return "Every unlinked entity is a candidate, and links below a threshold chosen on validation are withheld."
 
 
-EVALUATORS: dict[str, tuple[str, type[EvaluatorConfig]]] = {
-    "ranking": ("link_prediction", Ranking),
-    "relations": ("link_prediction", RelationRanking),
-    "classification": ("link_prediction", Classification),
-    "confidence": ("confidence", Confidences),
-    "closed": ("alignment", Matching),
-    "open": ("alignment", OpenMatching),
+EVALUATORS: dict[str, tuple[list[str], type[EvaluatorConfig]]] = {
+    "ranking": (["link_prediction", "clustering"], Ranking),
+    "relations": (["link_prediction"], RelationRanking),
+    "classification": (["link_prediction"], Classification),
+    "confidence": (["confidence"], Confidences),
+    "cells": (["clustering"], HeldOutCells),
+    "closed": (["alignment"], Matching),
+    "open": (["alignment"], OpenMatching),
 }
-"""Each evaluator's task and schema."""
+"""Each evaluator's tasks and schema."""

@@ -91,7 +91,7 @@ class EmbeddingTraining(TrainConfig):
     def _consistent(self) -> Self:
         if self.loss == "cross_entropy" and self.temperature == 0:
             raise ValueError("train.temperature must be above 0 with train.loss=cross_entropy")
-        if self.typed_negatives and (self.shared_negatives is not False or self.negatives == "all"):
+        if self.typed_negatives and (self.shared_negatives is True or self.negatives == "all"):
             raise ValueError("train.typed_negatives needs train.shared_negatives=false")
         if self.penalty and not self.regularizer:
             raise ValueError("train.penalty needs a train.regularizer, such as n3")
@@ -121,6 +121,15 @@ class AlignmentTraining(TrainConfig):
     margin: Margin
     lr: Rate
     iterations: NonNegativeInt
+
+
+class ClusteringTraining(TrainConfig):
+    world: Literal["auto", "closed", "open", "given"]
+    negatives: Annotated[int, Field(ge=1, le=1000)]
+    epochs: PositiveInt | Auto
+    max_steps: PositiveInt | None
+    chains: Annotated[int, Field(ge=1, le=1000)]
+    samples: PositiveInt
 
 
 class Config(Schema):
@@ -155,6 +164,7 @@ class Config(Schema):
 _SECTIONS: dict[str, tuple[type[ModelConfig], type[TrainConfig]]] = {
     "link_prediction": (EmbeddingModel, EmbeddingTraining),
     "confidence": (ConfidenceModel, ConfidenceTraining),
+    "clustering": (ModelConfig, ClusteringTraining),
     "alignment": (AlignmentModel, AlignmentTraining),
 }
 
@@ -163,7 +173,7 @@ _SECTIONS: dict[str, tuple[type[ModelConfig], type[TrainConfig]]] = {
 def _schema(task: str, evaluator: str) -> type[Config]:
     if task not in _SECTIONS:
         raise UserError(f"Unknown task {task!r}. {suggest(task, _SECTIONS)}")
-    fitting = [name for name, (judged, _) in EVALUATORS.items() if judged == task]
+    fitting = [name for name, (judged, _) in EVALUATORS.items() if task in judged]
     if evaluator not in fitting:
         raise UserError(f"evaluator={evaluator} does not judge the {task} task. Choose from: {', '.join(fitting)}.")
     model, train = _SECTIONS[task]

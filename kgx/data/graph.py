@@ -1,7 +1,7 @@
 """A knowledge graph with its splits."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,6 +22,7 @@ class Graph(Dataset):
     splits: Arrays  # each [n, 3] int64: head, relation, tail. Beside `SPLITS` there may be `SOFT`, which rules derived.
     values: Arrays = field(default_factory=dict)  # each split's [n] float32 confidences, if the facts have any
     negatives: Arrays = field(default_factory=dict)  # the [n, 3] false triples that come with a held-out split
+    is_matrix: bool = False  # whether it was read from a table of things by features
 
     @classmethod
     def from_facts(cls, facts: Mapping[str, Iterable[Fact]]) -> Self:
@@ -45,7 +46,7 @@ class Graph(Dataset):
             for triples in tables:
                 triples[:, columns] = ids[triples[:, columns]]
             names.append([old[n] for n in order])
-        return type(self)(names[0], names[1], self.splits, self.values, self.negatives)
+        return replace(self, entities=names[0], relations=names[1])
 
     @property
     def triples(self) -> np.ndarray:

@@ -13,6 +13,7 @@ from kgx.config.dataset import DatasetConfig
 from kgx.data.dataset import Arrays, Numbering
 from kgx.data.folders import data_files, find_file
 from kgx.data.graph import SOFT, SPLITS, Graph
+from kgx.data.matrix import matrix_header, matrix_records
 from kgx.data.splitting import hold_out
 from kgx.data.tables import FACTS, Source, read_records, read_rows
 from kgx.errors import UserError
@@ -30,16 +31,19 @@ def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
     folder = source if isinstance(source, Path) and source.is_dir() else None
     sources: dict[str, Source] = dict(_files(folder)) if folder else {"train": source}
     entities, relations = Numbering(), Numbering()
+    header = matrix_header(sources["train"], dataset.encoding) if len(sources) == 1 and not dataset.columns else None
     tables: Arrays = {}
     for part, file in sources.items():
-        rows = ((entities[h], relations[r], entities[t], value) for h, r, t, value in _records(file, dataset))
+        records = _records(file, dataset) if header is None else matrix_records(file, header, dataset.encoding)
+        rows = ((entities[h], relations[r], entities[t], value) for h, r, t, value in records)
         tables[part] = np.fromiter(rows, np.dtype((np.float64, 4)))
         if len(tables[part]) == 0 and part != SOFT:
             raise UserError(f"{_name(file)} holds no facts. Each row should be a head, a relation and a tail.")
     names = list(entities), list(relations)
     if folder:
         names = _named(names[0], folder, "entity", dataset), _named(names[1], folder, "relation", dataset)
-    graph = _assembled(_without_header(tables, *names), *names, sources).in_order()
+    graph = _assembled(_without_header(tables, *names), *names, sources)
+    graph = replace(graph.in_order(), is_matrix=header is not None)
     share = None if dataset.holdout == "auto" else dataset.holdout
     return hold_out(_rescaled(graph, dataset), share, dataset.split_seed, _name(source))
 

@@ -50,7 +50,7 @@ def purpose_of(data: Data) -> Purpose:
     if isinstance(data, GraphPair):
         return Purpose("alignment", None if data.is_complete else "open")
     if data.values:
-        return Purpose("confidence")
+        return Purpose("clustering" if data.is_matrix else "confidence")
     return Purpose("link_prediction", model="complex" if data.is_dense else None)
 
 

@@ -137,7 +137,7 @@ def _column(row: Row, headings: str, taken: Sequence[int] = ()) -> int | None:
     return next((words.index(heading) for heading in headings.split() if heading in words), None)
 
 
-def _named_columns(row: Row, shape: Shape) -> list[int] | None:
+def named_columns(row: Row, shape: Shape) -> list[int] | None:
     columns: list[int] = []
     for headings in shape.headings:
         if (column := _column(row, headings, columns)) is None:
@@ -157,7 +157,7 @@ def _numbers(rows: list[Row], column: int) -> list[float] | None:
 def _found(top: list[Row], shape: Shape, has_header: bool, name: str) -> _Layout:
     count, first = len(shape.headings), None  # first: the first row that could be a record
     for n, row in enumerate(top[:1] if has_header else top):
-        if columns := _named_columns(row, shape):
+        if columns := named_columns(row, shape):
             middle = row[columns[count // 2]]
             is_used = not has_header and any(middle in other and other != row for other in top)  # in a graph of letters
             if first is None and not is_used:
@@ -212,7 +212,7 @@ def _chosen(top: list[Row], columns: Sequence[str | int], has_header: bool, name
         for missing in wanted - set(() if line is None else headings(line)):
             raise UserError(f"{name} has no column {missing!r}. {suggest(missing, top[line or 0] if top else ())}")
     else:
-        line = 0 if has_header else next((n for n, row in enumerate(top) if _named_columns(row, FACTS)), None)
+        line = 0 if has_header else next((n for n, row in enumerate(top) if named_columns(row, FACTS)), None)
     places = [c - 1 if isinstance(c, int) else headings(line or 0).index(c.strip().lower()) for c in columns]
     if len(set(places)) < len(places):
         raise UserError("dataset.columns names one column twice.")

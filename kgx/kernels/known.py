@@ -1,5 +1,6 @@
 """The known answers of each query, for keeping facts out of the negatives and out of a ranking."""
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,11 +60,13 @@ class KnownAnswers:
         _mark_known(self.answers, spans.start, spans.stop, ids, buckets, shift, found)
         return found
 
-    def of_relations(self, queries: Queries) -> tuple[Tensor, Tensor]:
-        """Where, in `answers`, those of all queries with the same relation and side start and stop."""
-        code = self.code(queries) - queries.anchors
-        start, stop = (self._starts[torch.searchsorted(self._codes, bound)] for bound in (code, code + self.entities))
-        return start, stop
+    @cached_property
+    def ranges(self) -> tuple[Tensor, Tensor]:
+        """The distinct answers of each relation and side in turn, and where those of each start."""
+        relation = self._codes[self._facts // self.entities] // self.entities
+        pairs = (relation * self.entities + self.answers).unique()
+        bounds = torch.arange(2 * self.relations + 1, device=pairs.device) * self.entities
+        return pairs % self.entities, torch.searchsorted(pairs, bounds)
 
     def listed(self, spans: Spans) -> tuple[Tensor, Tensor]:
         """Every known answer of these queries, as the query's number and the entity."""

@@ -121,7 +121,9 @@ class _Compare(torch.autograd.Function):
         if gradient.pairs is not None:
             raise RuntimeError("A table takes one comparison per optimiser step: stack the queries into one call.")
         queries, keys = (tensor.detach() for tensor in ctx.saved_tensors)
-        gradient.pairs = Pairs(ctx.comparison, queries, keys, ctx.candidates, functional.hardshrink(weights, _NEGLIGIBLE))
+        gradient.pairs = Pairs(
+            ctx.comparison, queries, keys, ctx.candidates, functional.hardshrink(weights, _NEGLIGIBLE)
+        )
         by_queries = _path(keys).query_gradient(gradient.pairs)
         if ctx.table is None:
             by_keys = torch.zeros_like(keys)

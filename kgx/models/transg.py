@@ -13,9 +13,11 @@ from kgx.kernels.queries import Queries
 from kgx.kernels.table import Table, compare_all
 from kgx.models.base import Encoded, Frame, Model, Rows
 
-_GROWING = 0.1, 0.7  # the stretch of training in which components are spawned
+_GROWING = 0.2, 0.7  # the stretch of training in which components are spawned
+_TRIED = 16  # of the facts that want a component of their own
+_NEARER = 0.6  # a fact would move to a new component at this share of its present distance
 _SEATED = 30_000  # facts that take a seat before each epoch
-_LEAST_SHARE = 0.04  # of its relation's facts, below which a component closes
+_LEAST_SHARE = 0.08  # of its relation's facts, below which a component closes
 
 
 class TransG(Model):
@@ -118,9 +120,9 @@ class TransG(Model):
             + self._variance(self.variances(queries.anchors))[:, 0]
             + self._variance(self.variances(queries.answers))[:, 0]
         )
-        fresh = -self._distance(gaps) / spreads - self.power * spreads.log()
-        chances = (fresh + torch.tensor(self.concentration).log() - densities.logsumexp(1)).sigmoid()
-        wants = (torch.rand(len(ids), generator=noise, device=ids.device) < chances) & (done < _GROWING[1])
+        fresh, seated = torch.tensor(self.concentration).log() - self._distance(gaps) / spreads, densities.logsumexp(1)
+        wants = torch.rand(len(ids), generator=noise, device=ids.device) < (fresh - seated).sigmoid()
+        wants &= done < _GROWING[1]
         ordered, order = ids.sort(stable=True)
         relations, sizes = ordered.unique_consecutive(return_counts=True)
         seats = densities.argmax(1)
@@ -128,24 +130,27 @@ class TransG(Model):
             self._reseat(relation, gaps[rows], seats[rows], wants[rows])
 
     def _reseat(self, relation: int, gaps: Rows, seats: Tensor, wants: Tensor) -> None:
-        """Close the components that have too few facts or repeat another, and open one at a fact that wants it."""
-        count = int(self.counts[relation])
-        if count == 1 and not wants.any():
-            return
+        """Close the components that have too few facts or repeat another, and open one if enough facts would move."""
+        count, enough = int(self.counts[relation]), max(3, _LEAST_SHARE * len(seats))
         vectors, logits = (
             table.weight[relation * self.room :][: self.room] for table in (self.relations, self.weights)
         )
-        sizes, reach = seats.bincount(minlength=count), self._distance(gaps - vectors[seats]).median()
-        kept: list[int] = []
-        for slot in sizes.argsort(descending=True, stable=True).tolist():
-            is_apart = not kept or self._distance(vectors[kept] - vectors[slot]).min() > reach
-            if not kept or (is_apart and sizes[slot] >= max(2, _LEAST_SHARE * len(seats))):
-                kept.append(slot)
-        vectors[: len(kept)], logits[: len(kept)] = vectors[sorted(kept)], logits[sorted(kept)]
-        newcomers = gaps[wants] if len(kept) < self.room else gaps[:0]
-        for newcomer in newcomers[:1]:
-            vectors[len(kept)], logits[len(kept)] = newcomer, logits[: len(kept)].min()
-        self.counts[relation] = len(kept) + min(1, len(newcomers))
+        distances, kept = self._distance(gaps - vectors[seats]), [0]
+        if count > 1:
+            sizes = seats.bincount(minlength=count)
+            first, *others = sizes.argsort(descending=True, stable=True).tolist()
+            kept = [first]
+            for slot in others:
+                if sizes[slot] >= enough and self._distance(vectors[kept] - vectors[slot]).min() > distances.median():
+                    kept.append(slot)
+            vectors[: len(kept)], logits[: len(kept)] = vectors[sorted(kept)], logits[sorted(kept)]
+        self.counts[relation] = count = len(kept)
+        if count < self.room and len(seats) >= enough and len(tried := gaps[wants][:_TRIED]):
+            closeness = compare_all(self.comparison, tried, gaps, gaps.new_empty(len(tried), len(gaps)))
+            movers = -closeness < _NEARER * distances
+            if (moving := movers[movers.sum(1).argmax()]).sum() >= enough:
+                vectors[count], logits[count] = gaps[moving].mean(0), logits[:count].min()
+                self.counts[relation] += 1
 
     def _open(self, ids: Tensor) -> tuple[Tensor, Tensor]:
         """The open components of these relations, first ones first: each one's number, and its place in `ids`."""

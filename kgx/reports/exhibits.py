@@ -11,8 +11,10 @@ from matplotlib.figure import Figure
 
 from kgx.reports.charts import STYLE, to_svg
 from kgx.reports.formats import Table, printable
+from kgx.reports.tables import clusters_table
 
 _ACROSS = 4
+_MOST_NAMED = 90  # along a side of a matrix
 
 
 class Exhibit(NamedTuple):
@@ -68,7 +70,41 @@ def _components(relations: list[dict[str, Any]]) -> Exhibit:
     return Exhibit("Each relation's components", note, svg, Table(rows, {"weight", "share of facts"}))
 
 
-_KINDS: dict[str, Callable[[Any], Exhibit]] = {"phases": _phases, "components": _components}
+def _clusters(clusters: list[dict[str, Any]]) -> Exhibit:
+    note = "The sampled partition that agrees best with the others. A cluster's most loyal members come first."
+    return Exhibit("Clusters", note, None, clusters_table(clusters))
+
+
+def _matrices(matrices: list[dict[str, Any]]) -> Exhibit:
+    figure = Figure((10, 5.2 * math.ceil(len(matrices) / 2)), layout="constrained")
+    for n, matrix in enumerate(matrices):
+        panel = figure.add_subplot(math.ceil(len(matrices) / 2), 2, n + 1)
+        panel.imshow(
+            [[*map(int, row)] for row in matrix["digits"]], "Blues", vmin=0, aspect="auto", interpolation="none"
+        )
+        panel.set_title(printable(matrix["title"]), fontsize=9)
+        panel.grid(False)
+        sides = zip(
+            (panel.yaxis, panel.xaxis), (panel.axhline, panel.axvline), matrix["names"], matrix["borders"], strict=True
+        )
+        for axis, line, names, borders in sides:
+            named = [printable(name[:20]) for name in names] if len(names) <= _MOST_NAMED else []
+            axis.set_ticks(
+                range(len(named)), named, fontsize=min(8, 260 / len(names)), rotation=90 * (axis is panel.xaxis)
+            )
+            axis.set_tick_params(length=0)
+            for border in borders:
+                line(border + 0.5, color="#c44", linewidth=0.5)
+    note = "Rows and columns are in order of cluster, and darker is more. Of many items, the commonest are drawn."
+    return Exhibit("Co-clustering, and the data by cluster", note, to_svg(figure))
+
+
+_KINDS: dict[str, Callable[[Any], Exhibit]] = {
+    "phases": _phases,
+    "components": _components,
+    "clusters": _clusters,
+    "matrices": _matrices,
+}
 
 
 @mpl.rc_context(STYLE)

@@ -48,6 +48,15 @@ def breakdown_table(kind: str, groups: Mapping[str, Metrics], note: str = "") ->
     return Table(rows, columns, {column for column in columns if column.startswith("raw_")}, note=note)
 
 
+def clusters_table(clusters: list[Row], most: int | None = None) -> Table:
+    """A row a cluster, with at most so many of its members."""
+
+    def members(cluster: Row) -> str:
+        return ", ".join(named := cluster["members"][:most]) + ", …" * (len(named) < cluster["size"])
+
+    return Table([cluster | {"members": members(cluster)} for cluster in clusters], wraps={"members"})
+
+
 def trials_table(standings: Standings) -> Table:
     """One row a run, best first."""
     winners, names = standings.winners, _metric_names(standings)

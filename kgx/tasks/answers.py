@@ -31,6 +31,7 @@ class Answers:
     score_triples: Callable[[Tensor], Tensor]
     score_all: Callable[[Queries], Tensor]
     columns: Callable[[Tensor, Tensor, Question], dict[str, Tensor]]  # what to show for triples and their scores
+    ends: list[Tensor] | None = None  # if only some entities can be heads and the others tails, those two
 
     @cached_property
     def entities(self) -> Ids:
@@ -114,6 +115,9 @@ class Answers:
                 scores = self.score_all(queries)
                 if not question.known:
                     scores[self._known.listed(self._known.spans(queries))] = -torch.inf
+                if self.ends:
+                    scores[:, self.ends[blank == _HEAD]] = -torch.inf
+                    scores[torch.isin(queries.anchors, self.ends[blank == _TAIL])] = -torch.inf
                 if not loops:
                     scores.scatter_(1, queries.anchors[:, None], -torch.inf)
             rows, answers, values = _best(scores.add_(barred), question.top or _TOP)

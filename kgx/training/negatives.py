@@ -14,7 +14,7 @@ from kgx.kernels.queries import Queries
 class Negatives:
     """Negatives that are never known facts. A `frequent_share` are drawn as often as they occur.
 
-    A `typed_share` of each query's own are answers to other queries of its relation. The rest are uniform.
+    A `typed_share` of each query's own are among the distinct answers of its relation. The rest are uniform.
 
     A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
     without it a symmetric relation shrinks to the identity and every entity answers its own query.
@@ -61,10 +61,11 @@ class Negatives:
     def _typed(self, ids: Tensor, queries: Queries, generator: Generator) -> Tensor:
         if not self.typed_share:
             return ids
-        start, stop = (bound[:, None] for bound in self.known.of_relations(queries))
+        (answers, starts), relations = self.known.ranges, queries.directed_relations(self.known.relations)[:, None]
+        start, stop = starts[relations], starts[relations + 1]
         bits = torch.randint(1 << 31, ids.shape, generator=generator, device=ids.device)
         is_typed = torch.rand(ids.shape, generator=generator, device=ids.device) < self.typed_share
-        return torch.where(is_typed, self.known.answers[start + (bits * (stop - start) >> 31)], ids)
+        return torch.where(is_typed, answers[start + (bits * (stop - start) >> 31)], ids)
 
     def by_frequency(self, uniform: Tensor, generator: Generator) -> Tensor:
         """The ids, with `frequent_share` of them replaced by an end of a random fact."""

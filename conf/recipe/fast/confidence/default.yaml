@@ -4,6 +4,7 @@ model:
 train:
   loss: squared_error
   frequency_weights: false
+  relation_prediction: 0.0
   negatives: 10
   shared_negatives: false
   backward_negatives: null

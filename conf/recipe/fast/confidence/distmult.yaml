@@ -8,3 +8,4 @@ train:
   penalty: 0.02
   optimizer: adagrad
   lr: 0.2
+  decay_start: 0.3

@@ -5,10 +5,13 @@ train:
   loss: cross_entropy
   frequency_weights: false
   regularizer: n3
-  penalty: 0.03
+  penalty: auto
+  relation_prediction: auto
   shared_negatives: true
+  typed_negatives: 0.0
   backward_negatives: null # a matrix product has no use for sparse gradients
   self_negatives: 0.05
   optimizer: adagrad
-  lr: 0.3
+  lr: 0.15
+  decay_start: 0.2
   bfloat16: true

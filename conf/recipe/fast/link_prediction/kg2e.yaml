@@ -1,9 +1,10 @@
 # kgx train model=kg2e
+# Variances that may range widely let rare entities explain away their facts.
 model:
   dim: 128
-  min_variance: 0.01
-  max_variance: 1.0
+  min_variance: 0.02
+  max_variance: 0.1
   init_scale: 0.3
 train:
   self_negatives: 0.0
-  lr: 0.003
+  lr: 0.015

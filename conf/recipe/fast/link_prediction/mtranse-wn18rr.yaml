@@ -1,6 +1,6 @@
 # kgx train dataset=wn18rr model=mtranse
 model:
-  dim: 256
+  dim: 384
 train:
   margin: 5.0
   negatives: 32
@@ -8,4 +8,4 @@ train:
   relative_lr: 0.05
   decay_start: 0.5
   batch_size: 512
-  epochs: 60
+  epochs: 80

@@ -4,4 +4,5 @@ model:
 train:
   regularizer: dura
   penalty: 0.03
+  relation_prediction: 0.0
   lr: 0.1

@@ -1,0 +1,3 @@
+# RMSE and AUC-PR on a seeded tenth of all cells, the false ones included.
+name: cells
+split: test

@@ -1,0 +1,3 @@
+# kgx train dataset=cn15k model=bctf recipe=paper
+train:
+  world: open # its confidences are those of facts, and say nothing of false cells

@@ -1,0 +1,1 @@
+"""Bayesian models of a relational tensor: their samplers, and the partitions that they find."""
