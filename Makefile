@@ -35,6 +35,7 @@ bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start
 	$(BIN)/python -m scripts.bench_models
 	$(BIN)/python -m scripts.bench_scale
 	$(BIN)/python -m scripts.bench_alignment
+	$(BIN)/python -m scripts.bench_large
 
 # OpenUKGE asks for NumPy 1, though the parts that are timed run on 2.
 bench-confidence: $(VENV)/.installed-dev  ## Time an epoch and nDCG beside OpenUKGE

@@ -71,9 +71,10 @@ def resolve(*overrides: Override, **keywords: Any) -> Config:
     with showing_messages():
         config = sources.compose(settings)
 
-        from kgx.runs.request import prepare
+        from kgx.runs.request import prepare, started_from
 
-        return prepare(config, settings, sources.load(config.dataset)).config
+        config, data = started_from(config, sources.load(config.dataset))
+        return prepare(config, settings, data).config
 
 
 def train(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Run":
@@ -87,8 +88,9 @@ def train(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Run":
 
         from kgx.reports.progress import showing_progress
         from kgx.runs import training
-        from kgx.runs.request import prepare
+        from kgx.runs.request import prepare, started_from
 
+        config, data = started_from(config, data)
         request = prepare(config, {key: value for key, value in settings.items() if key != "out"}, data)
         with nullcontext() if quiet else showing_progress(config.train.metric) as observer:
             return training.train(request, data, load_seconds=seconds, observer=observer)
@@ -101,9 +103,11 @@ def load(path: str | Path, trust: bool = False) -> "Run":
     return Run(path, trust)
 
 
-def evaluate(run: "Run | str | Path", *overrides: Override, **keywords: Any) -> "Evaluation":
-    """Evaluate a finished run on its test split, or on the one that `evaluator.split` names."""
-    return _opened(run).evaluate(_settings(overrides, keywords))
+def evaluate(run: "Run | str | Path", *overrides: Override, test: Any = None, **keywords: Any) -> "Evaluation":
+    """Evaluate a finished run on its test split, on `evaluator.split`, or on the file or DataFrame `test`."""
+    with showing_messages():
+        source = user_path(test) if isinstance(test, str | PathLike) else test
+        return _opened(run).evaluate(_settings(overrides, keywords), source)
 
 
 def predict(run: "Run | str | Path", **question: Any) -> "pd.DataFrame":

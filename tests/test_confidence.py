@@ -231,7 +231,8 @@ def test_a_student_learns_the_pools_labels():
     task = task_of(model="transe", train__epochs=200, train__pool_keep=1, train__pool_weight=5, train__patience=None)
     triples = candidates(task.graph, 1)[:20]
     task.pool = Pool(triples, torch.full((20,), 0.95), torch.zeros(20))
-    task.trainer(validated=False).fit()
+    task.is_validated = False
+    task.trainer().fit()
     assert task.model.confidences(triples).min() > 0.8
 
 

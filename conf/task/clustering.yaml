@@ -13,3 +13,4 @@ train:
   max_steps: null
   chains: 1
   samples: 100 # kept from each chain, at most
+  refit: false

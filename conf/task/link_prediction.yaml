@@ -43,6 +43,9 @@ train:
   epochs: auto
   max_steps: null
 
+  warm_start: null
+  refit: false
+
   validate_every: auto
   validate_sample: 3000
   patience: 10

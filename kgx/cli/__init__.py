@@ -7,12 +7,13 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
+from types import ModuleType
 from typing import NoReturn
 
 from kgx.errors import KgxError, UserError, suggest
 from kgx.version import VERSION
 
-_VERBS = {
+VERBS = {
     "train": ("train", "train a model, evaluate it, and print its results"),
     "eval": ("evaluate", "evaluate a finished run again"),
     "predict": ("predict", "ask a finished run for missing facts, scores or links"),
@@ -20,17 +21,18 @@ _VERBS = {
     "sweep": ("sweep", "train a grid of settings, and rank them on validation"),
     "report": ("report", "turn runs or sweeps into tables and a web page"),
     "list": ("listing", "show the datasets, models, recipes and grids"),
-    "data": ("data", "download benchmarks"),
+    "data": ("data", "download benchmarks, check a dataset, or write example files"),
+    "completion": ("completion", "print the line that sets up Tab completion in a shell"),
 }
 _HELP = f"""usage: kgx VERB [key=value ...]
 
 A fast experiment runner for knowledge-graph embeddings.
 
-{chr(10).join(f"  {verb:9}{summary}" for verb, (_, summary) in _VERBS.items())}
+{chr(10).join(f"  {verb:12}{summary}" for verb, (_, summary) in VERBS.items())}
 
 examples:
-  kgx train
-  kgx train dataset=wn18rr model=mtranse out=runs/mine
+  kgx train dataset=./facts.csv out=runs/mine
+  kgx train dataset=wn18rr model=mtranse
   kgx eval runs/mine evaluator.split=valid
   kgx predict runs/mine --head aspirin --relation treats
   kgx sweep dataset=umls model.dim=64,128 train.margin=6,9 train.temperature=0.5,1
@@ -47,17 +49,27 @@ def _dispatch(words: Sequence[str]) -> int:
     if not words or words[0] in ("-h", "--help", "help", "--version"):
         print(f"kgx {VERSION}" if "--version" in words else _HELP)
         return 0
-    if words[0] not in _VERBS:
-        raise UserError(f"Unknown verb {words[0]!r}. {suggest(words[0], _VERBS)}")
-    verb = import_module(f"{__name__}.{_VERBS[words[0]][0]}")
-    parser = _Parser(f"kgx {words[0]}", description=verb.__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    verb.configure(parser)
-    if words[0] in ("train", "sweep", "list"):
-        parser.add_argument("--config-dir", metavar="FOLDER", help="a folder of your own models, datasets or recipes")
-    arguments = parser.parse_intermixed_args(words[1:])
+    if words[0] not in VERBS:
+        raise UserError(f"Unknown verb {words[0]!r}. {suggest(words[0], VERBS)}")
+    parser = parser_of(words[0])
+    arguments = (parser.parse_args if words[0] == "completion" else parser.parse_intermixed_args)(words[1:])
     if folder := getattr(arguments, "config_dir", None):
         os.environ["KGX_CONF"] = os.pathsep.join(filter(None, [folder, os.environ.get("KGX_CONF")]))
-    return verb.run(arguments) or 0
+    return _module(words[0]).run(arguments) or 0
+
+
+def _module(verb: str) -> ModuleType:
+    return import_module(f"{__name__}.{VERBS[verb][0]}")
+
+
+def parser_of(verb: str) -> argparse.ArgumentParser:
+    parser = _Parser(
+        f"kgx {verb}", description=_module(verb).__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    _module(verb).configure(parser)
+    if verb in ("train", "sweep", "list"):
+        parser.add_argument("--config-dir", metavar="FOLDER", help="a folder of your own models, datasets or recipes")
+    return parser
 
 
 def _fail(message: str, status: int) -> int:

@@ -19,7 +19,12 @@ MOST_TRIALS = 100_000
 Settings = dict[str, Any]
 """Values by dotted key, such as {"model": "transe", "model.dim": 200}."""
 
-_PATHS = ("dataset", "dataset.path", "out")  # taken as typed: the grammar rejects or misreads many file names
+_PATHS = (
+    "dataset",
+    "dataset.path",
+    "train.warm_start",
+    "out",
+)  # taken as typed: the grammar rejects or misreads many file names
 _BARE_WORD = r"(?!(true|false|null|inf|nan)$)[a-z_][\w.@:-]*"
 _VERBATIM = ("dataset.download.url",)
 

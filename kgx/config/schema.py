@@ -83,6 +83,9 @@ class EmbeddingTraining(TrainConfig):
     epochs: PositiveInt | Auto
     max_steps: PositiveInt | None
 
+    warm_start: str | None
+    refit: bool
+
     validate_every: PositiveInt | Auto
     validate_sample: PositiveInt | None
     patience: PositiveInt | None
@@ -130,6 +133,7 @@ class ClusteringTraining(TrainConfig):
     max_steps: PositiveInt | None
     chains: Annotated[int, Field(ge=1, le=1000)]
     samples: PositiveInt
+    refit: bool
 
 
 class Config(Schema):
@@ -178,6 +182,15 @@ def _schema(task: str, evaluator: str) -> type[Config]:
         raise UserError(f"evaluator={evaluator} does not judge the {task} task. Choose from: {', '.join(fitting)}.")
     model, train = _SECTIONS[task]
     return create_model("Config", __base__=Config, model=model, train=train, evaluator=EVALUATORS[evaluator][1])
+
+
+def setting_names() -> set[str]:
+    """Every task's and evaluator's, apart from the settings of single models."""
+    schemas: list[tuple[str, type[Schema]]] = [("dataset", DatasetConfig)]
+    schemas += [pair for sections in _SECTIONS.values() for pair in zip(("model", "train"), sections, strict=True)]
+    schemas += [("evaluator", schema) for _, schema in EVALUATORS.values()]
+    names = {f"{section}.{key}" for section, schema in schemas for key in schema.model_fields}
+    return names | Config.model_fields.keys() - {"train"}
 
 
 def validate_config(tree: Mapping[str, Any]) -> Config:

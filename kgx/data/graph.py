@@ -22,6 +22,7 @@ class Graph(Dataset):
     splits: Arrays  # each [n, 3] int64: head, relation, tail. Beside `SPLITS` there may be `SOFT`, which rules derived.
     values: Arrays = field(default_factory=dict)  # each split's [n] float32 confidences, if the facts have any
     negatives: Arrays = field(default_factory=dict)  # the [n, 3] false triples that come with a held-out split
+    further: np.ndarray | None = None  # facts in no split, which a ranking should still filter
     is_matrix: bool = False  # whether it was read from a table of things by features
 
     @classmethod
@@ -51,7 +52,7 @@ class Graph(Dataset):
     @property
     def triples(self) -> np.ndarray:
         """The facts of all splits."""
-        return np.concatenate([self.splits[split] for split in SPLITS])
+        return np.concatenate([self.splits[split] for split in SPLITS] + [self.further] * (self.further is not None))
 
     @property
     def degree(self) -> float:
@@ -74,6 +75,10 @@ class Graph(Dataset):
 
     def in_train(self, triples: np.ndarray) -> np.ndarray:
         return np.isin(self.codes(triples), self.codes(self.splits["train"]))
+
+    def all_in_train(self) -> Self:
+        values = self.values and self.values | {"train": np.concatenate([self.values[split] for split in SPLITS])}
+        return replace(self, splits=self.splits | {"train": self.triples}, values=values)
 
     def pack(self) -> tuple[dict[str, Any], Arrays]:
         arrays = self.splits | {f"values.{split}": values for split, values in self.values.items()}

@@ -37,7 +37,7 @@ def check_world(graph: Graph, world: World) -> None:
     if world == "given" and not graph.values:
         raise UserError("train.world=given needs a fourth column of values, or a matrix.")
     if world == "closed" and (size := np.prod(shape_of(graph), dtype=np.float64)) > _MOST_CELLS:
-        raise UserError(f"This closed world has {size:,.0f} cells; the limit is {_MOST_CELLS:,}. Set train.world=open.")
+        raise UserError(f"This closed world has {size:,.0f} cells, over {_MOST_CELLS:,}. Use train.world=open.")
 
 
 def observe(graph: Graph, splits: tuple[str, ...], world: World, negatives: int) -> Cells:

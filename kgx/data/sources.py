@@ -9,6 +9,7 @@ from kgx.config.compose import Purpose, compose
 from kgx.config.dataset import DatasetConfig
 from kgx.config.overrides import Settings
 from kgx.config.schema import Config
+from kgx.data.cache import cached
 from kgx.data.catalogue import fetch, roots
 from kgx.data.family import family_graph
 from kgx.data.graph import Graph
@@ -43,7 +44,9 @@ def load_data(dataset: DatasetConfig) -> Data:
     if dataset.synthetic and not dataset.path:
         return family_graph(dataset.synthetic.families, dataset.synthetic.seed)
     place = place_of(dataset)
-    return read_pair(place, dataset) if place.is_dir() and is_pair(place) else read_graph(place, dataset)
+    if place.is_dir() and is_pair(place):
+        return read_pair(place, dataset)
+    return cached(place, dataset, lambda: read_graph(place, dataset))
 
 
 def purpose_of(data: Data) -> Purpose:

@@ -75,7 +75,8 @@ def read_records(source: Source, shape: Shape, encoding: str = "utf-8", columns:
             top.append(row)
             done += 1
         layout = _chosen(top, columns, has_header, name) if columns else _found(top, shape, has_header, name)
-        done, (*picked, last), header, width = layout.skipped, layout.columns, layout.header, layout.width
+        done, (*picked, last), width = layout.skipped, layout.columns, layout.width
+        header = None if has_header else layout.header  # which text files that were joined repeat
         is_plain = len(picked) == 2 and shape == FACTS  # nearly every row of a large file, so it takes a short cut
         for row in chain(top[layout.skipped :], rows):
             if is_plain and len(row) == width and row != header:
@@ -84,7 +85,7 @@ def read_records(source: Source, shape: Shape, encoding: str = "utf-8", columns:
                     yield fact
                     done += 1
                     continue
-            if row != header and filled(row):  # joined files repeat the header
+            if row != header and filled(row):
                 yield _record(row, layout, shape)
             done += 1
     except BadRow as error:

@@ -43,7 +43,9 @@ def showing_progress(metric: str) -> Iterator[Observer]:
     def observe(progress: Progress) -> None:
         if not bar.task_ids:
             bar.add_task("", total=progress.steps, completed=progress.step)
-        bar.update(bar.task_ids[0], completed=progress.step, description=_summary(progress, metric))
+        bar.update(
+            bar.task_ids[0], completed=progress.step, total=progress.steps, description=_summary(progress, metric)
+        )
 
     with bar:
         yield observe

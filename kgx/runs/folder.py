@@ -37,13 +37,14 @@ RUN_MARK = ".kgx-run"  # written first, so that whatever a killed start leaves i
 LOCK = ".lock"
 LOG = "run.log"
 CHECKPOINT = "checkpoint.safetensors"
+REFIT_CHECKPOINT = "refit-checkpoint.safetensors"
 PROGRESS = "progress.json"
 FAILURE = "failure.txt"
 TENSORBOARD = "tensorboard"
 TEACHERS = ".teachers"  # their labels, in a sweep's folder or in an unfinished run's
 OWN_FILES = (
     *(CONFIG, OVERRIDES, VOCABULARY, TRIPLES, WEIGHTS, HISTORY, METRICS, LOG),
-    *(CHECKPOINT, PROGRESS, FAILURE, TENSORBOARD, TEACHERS),
+    *(CHECKPOINT, REFIT_CHECKPOINT, PROGRESS, FAILURE, TENSORBOARD, TEACHERS),
 )
 
 

@@ -25,10 +25,11 @@ def now_and_then(seconds: float, action: Observer) -> Observer:
     return observe
 
 
-def checkpoints(folder: RunFolder, trainer: Fitter, seconds: float) -> Observer:
+def checkpoints(folder: RunFolder, name: str, trainer: Fitter, seconds: float) -> Observer:
     def save(progress: Progress) -> None:
-        save_checkpoint(trainer, folder / CHECKPOINT)
-        folder.write_history(progress.history)
+        save_checkpoint(trainer, folder / name)
+        if name == CHECKPOINT:
+            folder.write_history(progress.history)
 
     return now_and_then(seconds, save)
 

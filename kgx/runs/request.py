@@ -1,7 +1,7 @@
 """A run that is ready to start: every setting checked, and every `auto` given its value."""
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kgx import tasks
 from kgx.config.overrides import Settings
@@ -11,6 +11,7 @@ from kgx.errors import UserError, require
 from kgx.files import user_path
 from kgx.runs.folder import RunFolder
 from kgx.runs.identity import run_name
+from kgx.runs.warm import earlier_run, without_leaks
 
 OUTPUTS = Path("outputs")
 
@@ -22,6 +23,13 @@ class Request(NamedTuple):
     @property
     def folder(self) -> RunFolder:
         return RunFolder(user_path(self.config.out or ""))
+
+
+def started_from(config: Config, data: Any) -> tuple[Config, Any]:
+    """The config and the data as a warm start needs them, if there is one."""
+    if not (earlier := earlier_run(config)):
+        return config, data
+    return config.with_values(model={"dim": earlier.config.model.model_dump()["dim"]}), without_leaks(data, earlier)
 
 
 def prepare(config: Config, overrides: Settings, data: Dataset, parent: Path = OUTPUTS) -> Request:

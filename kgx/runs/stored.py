@@ -15,6 +15,8 @@ from kgx.config.compose import by_group, choose, option, override, refuse_choice
 from kgx.config.overrides import Settings
 from kgx.config.schema import Config, validate_config
 from kgx.data.graph import Fact
+from kgx.data.retesting import with_test
+from kgx.data.tables import Source
 from kgx.errors import UserError
 from kgx.files import user_path
 from kgx.runs.folder import WEIGHTS, RunFolder, reading
@@ -77,13 +79,23 @@ class Run:
     def task(self) -> Task:
         return self.task_on(torch.device("cpu"))
 
+    @property
+    def is_refitted(self) -> bool:
+        return getattr(self.config.train, "refit", False)
+
+    @property
+    def trained_data(self) -> Any:
+        """The data, with all that the weights have learned from as its train split."""
+        return self.graph.all_in_train() if self.is_refitted else self.graph
+
     def task_on(self, device: torch.device, config: Config | None = None) -> Task:
         if (target := getattr(self.config.model, "target", None)) and not self._trust:
             raise UserError(
                 f"{self.path} needs the class {target}, whose import runs its code. If you trust it, add --trust; "
                 "in Python, kgx.load(path, trust=True)."
             )
-        task = tasks.find(self.config.task)(config or self.config, self.graph, device)
+        kind = tasks.find(self.config.task)
+        task = (kind.on_all_data if self.is_refitted else kind)(config or self.config, self.graph, device)
         with reading(self._folder / WEIGHTS) as path:
             task.load(load_file(path))
         return task
@@ -94,11 +106,24 @@ class Run:
             raise UserError("score takes a list of facts, as in [(head, relation, tail)].")
         return np.array([row["score"] for row in self.task.predict(Question(facts))], np.float32)
 
-    def evaluate(self, settings: Settings | None = None) -> Evaluation:
-        """Evaluate `evaluator.split` anew. Nothing in the folder changes."""
+    def evaluate(
+        self, settings: Settings | None = None, test: "Source | None" = None, encoding: str = "utf-8"
+    ) -> Evaluation:
+        """Evaluate `evaluator.split` anew, or the facts of another `test`. Nothing in the folder changes."""
         config = self.config_for(settings or {})
+        if self.is_refitted and test is None:
+            raise UserError(
+                f"{self.path} was refitted on all its data. Its figures are in metrics.json; --test takes new facts."
+            )
+        if test is not None and config.evaluator.name not in ("ranking", "relations", "classification", "confidence"):
+            raise UserError(
+                f"evaluator={config.evaluator.name} judges only what was held out from training, and no --test."
+            )
         with using_threads(config.threads), memory_errors():
-            return self.task_on(pick_device(config.device), config).evaluate(config.evaluator.split)
+            task: Any = self.task_on(pick_device(config.device), config)
+            if test is not None:
+                task.graph = with_test(task.graph, test, encoding, needs_values=config.task == "confidence")
+            return task.evaluate(config.evaluator.split if test is None else "test")
 
     def config_for(self, settings: Settings) -> Config:
         """The run's config under settings of its evaluation."""

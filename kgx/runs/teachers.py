@@ -25,7 +25,7 @@ from kgx.training.pool import Pool, candidates
 log = logging.getLogger(__name__)
 
 _STUDENTS_OWN = re.compile(
-    r"seed|evaluator\.bins|train\.(teachers|pool_(keep|samples|weight)|metric|patience|validate_.*)"
+    r"seed|evaluator\.bins|train\.(teachers|pool_(keep|samples|weight)|metric|refit|warm_start|patience|validate_.*)"
 )
 
 
@@ -81,9 +81,10 @@ def _identity(config: Config, run: Run | None, number: int) -> str:
 def _trained(student: Confidence, number: int, file: Path) -> Confidence:
     """The student's model without a pool. It trains to the end, so that not even its length depends on validation."""
     teacher = Confidence(student.config.with_values(seed=seed_for(0, 6, number)), student.graph, student.device)
-    trainer, checkpoint = teacher.trainer(validated=False), file.with_suffix(".checkpoint")
+    teacher.is_validated = False
+    trainer, checkpoint = teacher.trainer(), file.with_suffix(".checkpoint")
     if checkpoint.exists():
         load_checkpoint(trainer, checkpoint)
     trainer.fit([now_and_then(student.config.train.checkpoint_seconds, lambda _: save_checkpoint(trainer, checkpoint))])
-    teacher.calibrate()
+    teacher.finish()
     return teacher

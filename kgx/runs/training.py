@@ -14,7 +14,8 @@ import torch
 from filelock import FileLock, Timeout
 
 from kgx import tasks
-from kgx.data.dataset import Dataset
+from kgx.data.findings import findings, warnings_about
+from kgx.data.sources import Data
 from kgx.errors import DivergedError, UserError
 from kgx.runs import folder as files
 from kgx.runs import observers
@@ -24,9 +25,11 @@ from kgx.runs.request import Request
 from kgx.runs.stored import Run
 from kgx.runs.teachers import build_pool
 from kgx.runs.tensors import load_checkpoint, save_tensors
+from kgx.runs.warm import earlier_run, warm_start
 from kgx.tasks.base import Task
 from kgx.tasks.confidence import Confidence
-from kgx.tasks.devices import memory_errors, pick_device, using_threads
+from kgx.tasks.devices import check_memory, memory_errors, pick_device, using_threads
+from kgx.tasks.embedding import EmbeddingTask
 from kgx.training.loop import Observer, Progress
 from kgx.version import VERSION
 
@@ -35,7 +38,7 @@ log = logging.getLogger(__name__)
 
 def train(
     request: Request,
-    data: Dataset,
+    data: Data,
     *,
     load_seconds: float = 0.0,
     observer: Observer | None = None,
@@ -47,6 +50,7 @@ def train(
     """
     folder, device = request.folder, pick_device(request.config.device)
     if not folder.finished:
+        check_memory(tasks.find(request.config.task).memory(request.config, data), device)
         with _locked(folder, wait=sweep is not None):
             if not folder.finished:
                 _claim(request)
@@ -88,7 +92,7 @@ def _claim(request: Request) -> None:
         for name in files.OWN_FILES:
             if (folder / name).exists() and not (folder / files.RUN_MARK).exists():
                 raise UserError(f"{folder.path} is not a run, and its {name} would be overwritten. Set another out=.")
-    elif (folder / files.CHECKPOINT).exists() or (folder / files.WEIGHTS).exists():
+    elif any((folder / name).exists() for name in (files.CHECKPOINT, files.REFIT_CHECKPOINT, files.WEIGHTS)):
         _require_same(request, "an unfinished run")
     for leftover in (folder / files.FAILURE, *folder.path.glob(".*.partial")):
         leftover.unlink(missing_ok=True)
@@ -116,70 +120,86 @@ def _logged(folder: RunFolder) -> Iterator[None]:
 
 
 def _execute(
-    request: Request, data: Dataset, device: torch.device, load_seconds: float, observer: Observer | None, shelf: Path
+    request: Request, data: Data, device: torch.device, load_seconds: float, observer: Observer | None, shelf: Path
 ) -> None:
     config, folder = request.config, request.folder
-    started = time.perf_counter()
+    started, seconds = time.perf_counter(), {}
     folder.write_data(data)
     kind = tasks.find(config.task)
     kind.rehearse(config, device)
     task = kind(config, data, device)
     log.info("Training %s on %s, on %s, in %s", config.model.name, config.dataset.label, device, folder.path)
-    teaching = {}
+    if config.evaluator.name != "cells" and not config.dataset.is_synthetic:
+        for warning in warnings_about(findings(data)):
+            log.info("%s", warning)
     if isinstance(task, Confidence) and task.settings.train.semi_supervised:
         began = time.perf_counter()
         task.pool = build_pool(task, shelf)
-        teaching["teachers"] = time.perf_counter() - began
-        started += teaching["teachers"]
-    progress, ready = _fit(task, folder, observer)
-    save_tensors(folder / files.WEIGHTS, task.weights())
+        seconds["teachers"] = time.perf_counter() - began
+    progress, ready = _fit(task, folder, files.CHECKPOINT, observer)
     folder.write_history(progress.history)
 
     valid = task.evaluate("valid")
     testing = time.perf_counter()
     test = task.evaluate("test")
-    seconds = {"load": load_seconds + ready - started, "train": progress.seconds, "eval": time.perf_counter() - testing}
+    loading = load_seconds + ready - started - seconds.get("teachers", 0)
+    seconds = {"load": loading, "train": progress.seconds, "eval": time.perf_counter() - testing} | seconds
+    protocol = task.protocol()
+    if getattr(config.train, "refit", False):
+        log.info("The figures are measured. Training again, on all the data.")
+        pool, task = (
+            getattr(task, "pool", None),
+            kind.on_all_data(config, data, device, progress.best_step / progress.steps),
+        )
+        if isinstance(task, Confidence):
+            task.pool = pool
+        seconds["refit"] = _fit(task, folder, files.REFIT_CHECKPOINT, observer)[0].seconds
+    save_tensors(folder / files.WEIGHTS, task.weights())
     metrics: dict[str, Any] = {
         "format_version": files.FORMAT_VERSION,
         "valid": valid.metrics,
         "test": test.metrics,
-        "protocol": task.protocol(),
-        "seconds": seconds | teaching,
+        "protocol": protocol,
+        "seconds": seconds,
         "steps": progress.step,
         "best_step": progress.best_step,
-        **task.details(),
         "data_sha256": data.digest,
         "hardware": {"device": str(device), "threads": torch.get_num_threads(), "machine": platform.machine()},
         "versions": {"kgx": VERSION, "python": platform.python_version()}
         | {name: version(name) for name in ("torch", "numba", "numpy")},
+        **task.details(),
         "baselines": {name: {"valid": valid.baselines[name], "test": test.baselines[name]} for name in test.baselines},
         "breakdown": {"valid": valid.breakdown, "test": test.breakdown},
     }
     folder.write_json(files.METRICS, metrics)
-    (folder / files.CHECKPOINT).unlink(missing_ok=True)
+    for name in files.CHECKPOINT, files.REFIT_CHECKPOINT:
+        (folder / name).unlink(missing_ok=True)
     shutil.rmtree(folder / files.TEACHERS, ignore_errors=True)
     log.debug("Finished: valid %s, test %s", valid.metrics, test.metrics)
 
 
-def _fit(task: Task, folder: RunFolder, observer: Observer | None) -> tuple[Progress, float]:
+def _fit(task: Task, folder: RunFolder, checkpoint: str, observer: Observer | None) -> tuple[Progress, float]:
     """The finished training's progress, and the time at which it took its first step."""
-    config, trainer = task.config, task.trainer()
-    if (folder / files.CHECKPOINT).exists():
-        load_checkpoint(trainer, folder / files.CHECKPOINT)
+    config, trainer, is_first = task.config, task.trainer(), checkpoint == files.CHECKPOINT
+    if (folder / checkpoint).exists():
+        load_checkpoint(trainer, folder / checkpoint)
         log.info("Continuing from step %d of %d", trainer.progress.step, trainer.progress.steps)
+    elif isinstance(task, EmbeddingTask) and (earlier := earlier_run(config)):
+        warm_start(task, earlier)
     with ExitStack() as stack:
         watchers = [
-            observers.checkpoints(folder, trainer, config.train.checkpoint_seconds),
+            observers.checkpoints(folder, checkpoint, trainer, config.train.checkpoint_seconds),
             observers.progress_file(folder, trainer.progress, f"{platform.node()} {task.device}"),
-            *([stack.enter_context(observers.tensorboard(folder))] if config.train.tensorboard else []),
+            *([stack.enter_context(observers.tensorboard(folder))] if config.train.tensorboard and is_first else []),
             *([observer] if observer else []),
         ]
         ready = time.perf_counter()
         try:
             progress = trainer.fit(watchers)
         except DivergedError:
-            (folder / files.CHECKPOINT).unlink(missing_ok=True)  # it leads only here, and would block other settings
+            (folder / checkpoint).unlink(missing_ok=True)  # it leads only here, and would block other settings
             raise
+    task.finish()
     if progress.step < progress.steps:
         log.info("Stopped early: validation was best at step %d of %d", progress.best_step, progress.steps)
     return progress, ready

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgx.config.schema import validate_config
-from kgx.data.dataset import Dataset
+from kgx.data.sources import Data
 from kgx.errors import KgxError
 from kgx.runs.folder import RunFolder
 from kgx.runs.request import Request
@@ -28,7 +28,7 @@ class Job(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4)
-def _data(folder: str, digest: str | None) -> Dataset:
+def _data(folder: str, digest: str | None) -> Data:
     return RunFolder(Path(folder)).read_data(digest)
 
 

@@ -10,7 +10,7 @@ from kgx.data.dataset import Dataset
 from kgx.data.sources import Sources
 from kgx.errors import UserError
 from kgx.files import slug
-from kgx.runs.request import OUTPUTS, Request, prepare
+from kgx.runs.request import OUTPUTS, Request, prepare, started_from
 
 
 def combinations(space: Settings) -> list[Settings]:
@@ -51,7 +51,7 @@ class Planner:
 
     def request(self, settings: Settings) -> Request:
         config = self._sources.compose(settings)
-        data = self._sources.load(config.dataset)
+        config, data = started_from(config, self._sources.load(config.dataset))
         self._data[data.digest] = data
         return prepare(config, settings, data, self.folder)
 

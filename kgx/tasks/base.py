@@ -48,6 +48,16 @@ class Task:
         raise NotImplementedError
 
     @classmethod
+    def memory(cls, config: Config, data: Any) -> dict[str, int]:
+        """The least bytes that fitting takes, by the settings that would lower each."""
+        return {}
+
+    @classmethod
+    def on_all_data(cls, config: Config, data: Any, device: torch.device, done: float = 1.0) -> "Task":
+        """The task with nothing held out, to be fitted for the share `done` of its length and without validation."""
+        raise NotImplementedError
+
+    @classmethod
     def check_change(cls, trained: Config, asked: Config) -> None:
         """Raise if a finished run cannot be evaluated as asked."""
 
@@ -57,6 +67,9 @@ class Task:
 
     def trainer(self) -> Fitter:
         raise NotImplementedError
+
+    def finish(self) -> None:
+        """Do what is left once the trainer has ended."""
 
     def weights(self) -> Mapping[str, Tensor]:
         return self.model.state_dict()

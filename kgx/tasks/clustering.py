@@ -41,6 +41,7 @@ class Clustering(Task):
     """
 
     model: Relational
+    is_whole = False  # whether the second half sees the test cells too
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
@@ -75,6 +76,12 @@ class Clustering(Task):
     def steps(cls, config: Config, data: Graph) -> int:
         train: Any = config.train
         return max(2, min(train.epochs, train.max_steps or math.inf))
+
+    @classmethod
+    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "Clustering":
+        task = cls(config, data.all_in_train(), device)
+        task.is_whole = True
+        return task
 
     @classmethod
     def check_change(cls, trained: Config, asked: Config) -> None:
@@ -230,7 +237,12 @@ class Clustering(Task):
         order = np.random.default_rng(seed_for(self.config.seed, 0)).permutation(len(cells.values))
         test = max(1, len(order) // 10)
         valid = test + max(1, (len(order) - test) // 10)
-        parts = {"train": order[valid:], "valid": order[test:valid], "test": order[:test], "refit": order[test:]}
+        parts = {
+            "train": order[valid:],
+            "valid": order[test:valid],
+            "test": order[:test],
+            "refit": order[test * (not self.is_whole) :],
+        }
         return {name: cells.where(np.sort(rows)) for name, rows in parts.items()} | {"all": cells}
 
     @cached_property

@@ -103,7 +103,11 @@ class Confidence(EmbeddingTask):
         objective.further = FurtherExamples(self.model, supplies) if supplies else None
         return objective
 
-    def calibrate(self) -> None:
+    def finish(self) -> None:
+        if not self.is_validated:
+            self._calibrate()
+
+    def _calibrate(self) -> None:
         """Fit a stacked head to the model as it stands. Other heads learn with the model."""
         if isinstance(head := self.model.head, StackedHead):
             facts, confidences = self._withheld
@@ -111,7 +115,7 @@ class Confidence(EmbeddingTask):
             fit_head(head, self.embedding, *map(self._tensor, (facts, confidences, false)), self._trained)
 
     def validate(self) -> Metrics:
-        self.calibrate()
+        self._calibrate()
         metric, rows = self.config.train.metric, self._rows("valid")
         metrics = errors(self._predicted(rows), rows, self.settings.evaluator.bins)
         metrics |= ndcg_forms(self.graph, "valid", self.rank_tails) if metric.startswith("ndcg") else {}

@@ -6,6 +6,7 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import psutil
 import torch
 
 from kgx.errors import KgxError, UserError
@@ -30,6 +31,19 @@ def using_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def memory_of(device: torch.device) -> int:
+    return torch.cuda.mem_get_info(device)[1] if device.type == "cuda" else psutil.virtual_memory().total
+
+
+def check_memory(needs: dict[str, int], device: torch.device) -> None:
+    """`needs` are bytes, by the settings that would lower each."""
+    if (total := sum(needs.values())) > (there := memory_of(device)):
+        advice = max(needs, key=needs.__getitem__)
+        raise UserError(
+            f"This run needs about {total / 1e9:,.1f} GB, and {device} has {there / 1e9:,.1f} GB. Lower {advice}."
+        )
 
 
 @functools.cache

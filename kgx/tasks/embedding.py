@@ -16,6 +16,7 @@ from kgx.config.schema import Config
 from kgx.data.graph import SPLITS, Graph
 from kgx.errors import UserError
 from kgx.evaluation.metrics import Metrics
+from kgx.files import user_path
 from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
@@ -32,7 +33,7 @@ from kgx.training.loop import Stopping, Trainer
 from kgx.training.losses import LOSSES
 from kgx.training.negatives import Negatives
 from kgx.training.objective import NegativeSampling
-from kgx.training.optimizers import build_optimizer
+from kgx.training.optimizers import RULES, build_optimizer
 from kgx.training.regularizers import REGULARIZERS
 from kgx.training.schedules import Schedule
 
@@ -52,6 +53,8 @@ def build_model(config: Config, entities: int, relations: int) -> Model:
 
 
 class EmbeddingTask(Task):
+    is_validated = True  # or else training never looks at the validation split, and its last weights stand
+
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
         self.graph = data
@@ -65,6 +68,8 @@ class EmbeddingTask(Task):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
         config = with_model_defaults(fill_in(config, data), _kind(config))
         train: Any = config.train
+        if train.warm_start:
+            config = config.with_values(train={"warm_start": str(user_path(train.warm_start).resolve())})
         if train.batch_size * (train.negatives + 2) > _MOST_PAIRS:
             raise UserError(f"train.batch_size × train.negatives must be under {_MOST_PAIRS:,}. Lower one of them.")
         with torch.device("meta"):
@@ -83,20 +88,43 @@ class EmbeddingTask(Task):
         return _steps(train, math.ceil(len(data.splits["train"]) / train.batch_size))
 
     @classmethod
+    def memory(cls, config: Config, data: Graph) -> dict[str, int]:
+        train: Any = config.train
+        with torch.device("meta"):
+            weights = sum(
+                weight.numel() for weight in build_model(config, len(data.entities), len(data.relations)).parameters()
+            )
+        rule = RULES.get(train.optimizer)
+        moments = 3 if rule is None else bool(rule.momentum) + bool(rule.memory and not rule.per_row)
+        pairs = min(train.batch_size, len(data.splits["train"])) * train.negatives
+        return {
+            "model.dim": 4 * weights * (2 + moments),
+            "train.negatives or train.batch_size": 32 * pairs,
+        }  # 2: the best too
+
+    @classmethod
+    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "EmbeddingTask":
+        train: Any = config.train
+        epochs = math.ceil(done * cls.steps(config, data) / math.ceil(len(data.splits["train"]) / train.batch_size))
+        task = cls(config.with_values(train={"epochs": epochs, "max_steps": None}), data.all_in_train(), device)
+        task.is_validated = False
+        return task
+
+    @classmethod
     def rehearse(cls, config: Config, device: torch.device) -> None:
         facts = np.array([[0, 0, 1], [1, 0, 2], [2, 0, 0]])
         toy = Graph(["a", "b", "c"], ["r"], dict.fromkeys(SPLITS, facts), dict.fromkeys(SPLITS, np.ones(3, np.float32)))
         cls(config, toy, device).trainer().step()
 
-    def trainer(self, validated: bool = True) -> Trainer:
-        """Draws the starting weights. Unless `validated`, training never looks at the validation split."""
+    def trainer(self) -> Trainer:
+        """Draws the starting weights."""
         keep_freed_memory()
         with self._drawing(0):
             self.model.cpu()  # so that every device starts from the same weights
             self.initialise()
         self.model.to(self.device)
         train, objective = self.settings.train, self.objective()
-        validate = self.validate if validated else None
+        validate = self.validate if self.is_validated else None
         return Trainer(
             self.model,
             objective,
