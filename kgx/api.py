@@ -56,7 +56,8 @@ def _settings(overrides: tuple[Override, ...], keywords: Settings, lists_are_axe
 
 def _with_sources(settings: Settings) -> tuple[Settings, Sources]:
     """The settings, in which a label stands for a DataFrame, and what reads their data."""
-    if not _is_frame(frame := settings.get("dataset")):
+    frame: Any = settings.get("dataset")
+    if not _is_frame(frame):
         return settings, Sources()
     return {"dataset.name": "dataframe"} | settings | {"dataset": _FRAME}, Sources({_FRAME: frame})
 

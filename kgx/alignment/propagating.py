@@ -47,13 +47,10 @@ class Propagating(Aligner):
         parts = self.vectors(state, seeds, np.concatenate([sources, self.literals.cut + targets]), noise)
         vectors = unit(torch.cat(parts, 1) if len(parts) > 1 else parts[0])
         del parts
-        cosines, places = (
-            part.cpu().numpy() for part in nearest(*vectors.split([len(sources), len(targets)]), self.top, self.search)
-        )
-        columns = np.repeat(sources, places.shape[1]), targets[places].ravel(), cosines.ravel() / self.temperature
-        matches = Matches(columns[0].astype(np.int32), columns[1].astype(np.int32), columns[2]).where(
-            places.ravel() >= 0
-        )
+        closest = nearest(vectors[: len(sources)], vectors[len(sources) :], self.top, self.search)
+        cosines, places = (part.cpu().numpy() for part in closest)
+        ends = np.repeat(sources.astype(np.int32), places.shape[1]), targets.astype(np.int32)[places].ravel()
+        matches = Matches(*ends, cosines.ravel() / self.temperature).where(places.ravel() >= 0)
 
         chances = sinkhorn(matches, self.sinkhorn_rounds)
         sure = (chances > 0.5) & matches.is_best(chances, mutually=True)

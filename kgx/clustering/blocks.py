@@ -65,9 +65,13 @@ def seat_entities(
         sizes[labels[entity]] += 1
         role_of[labels[entity]] = roles[entity]
     for entity in range(len(labels)):
-        touched = [(0, 0, 0)][:0]
+        touched: Any = [(0, 0, 0)][:0]
         for n in range(starts[entity], starts[entity + 1]):
-            place = np.int64(kinds[relations[n]]), np.int64(ends[n]), np.int64(0 if ends[n] == 2 else labels[others[n]])
+            place: Any = (
+                np.int64(kinds[relations[n]]),
+                np.int64(ends[n]),
+                np.int64(0 if ends[n] == 2 else labels[others[n]]),
+            )
             if own[place][0] == 0:
                 touched.append(place)
             own[place][0] += 1

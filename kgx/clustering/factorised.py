@@ -49,7 +49,7 @@ class Factorised(Relational):
             best = solve(
                 self.likelihood.evidence(factors, which), noise, zeros[:1], zeros[:1] + penalty, one_group, zeros
             )
-            factors = Factors(*factors[:which], best, *factors[which + 1 :])
+            factors = factors.replacing(which, best)
         # Scaling one factor up and another down changes no prediction, and equal norms have the least penalty.
         norms = torch.stack([rows.norm() for rows in factors]).clamp(min=1e-30)
         return Factors(*(rows * (norms.log().mean().exp() / norm) for rows, norm in zip(factors, norms, strict=True)))

@@ -15,6 +15,9 @@ class Factors(NamedTuple):
     right: Tensor
     matrices: Tensor  # [relations, dim²]
 
+    def replacing(self, which: int, rows: Tensor) -> "Factors":
+        return self._replace(**{self._fields[which]: rows})
+
 
 class Evidence(NamedTuple):
     gram: Tensor  # [n, size, size], or [1, size, size] if all have the same

@@ -119,7 +119,7 @@ def filled(row: Row) -> int:
 
 def _separator(top: list[str], width: int) -> str:
     def fit(separator: str) -> tuple[bool, bool, int, bool]:
-        rows = (next(_reader([line[:10_000]], separator), []) for line in top)
+        rows: Iterator[Row] = (next(_reader([line[:10_000]], separator), []) for line in top)
         widths = [len(row) for row in rows if filled(row)]
         splits_most = 2 * sum(n > 1 for n in widths) >= len(widths) and max(widths, default=0) >= width
         alike = max(Counter(n for n in widths if n >= width).values(), default=0)

@@ -28,7 +28,7 @@ class Dataset:
         shapes = {key: array.shape for key, array in arrays.items()}
         digest = hashlib.sha256(json.dumps([names, shapes], sort_keys=True).encode())
         for key in sorted(arrays):
-            digest.update(np.ascontiguousarray(arrays[key], "<f4" if arrays[key].dtype.kind == "f" else "<i8"))
+            digest.update(np.ascontiguousarray(arrays[key], "<f4" if arrays[key].dtype.kind == "f" else "<i8").data)
         return digest.hexdigest()
 
 

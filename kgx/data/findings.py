@@ -17,7 +17,7 @@ _NOTABLE = 0.01  # of a split
 
 class Finding(NamedTuple):
     what: str
-    count: int | float | str
+    value: int | str
     share: float | None = None
     warning: str | None = None  # what it does to the figures
 
@@ -37,7 +37,7 @@ class Echoes:
     def leaks(self, triples: np.ndarray) -> np.ndarray:
         """Which of the triples follow from one training fact under an inverse, a symmetric or a twin relation."""
         ways = (triples[:, ::-1], self.inverses), (triples, self.twins)
-        return sum((self._between(rows) * implied[triples[:, 1]]).sum(1) for rows, implied in ways) > 0
+        return np.any([(self._between(rows) * implied[triples[:, 1]]).sum(1) for rows, implied in ways], 0)
 
     def _codes(self, triples: np.ndarray) -> np.ndarray:
         return triples[:, 0] * len(self.graph.entities) + triples[:, 2]
@@ -134,7 +134,7 @@ def _of_pair(pair: GraphPair) -> list[Finding]:
 def warnings_about(all_found: list[Finding]) -> list[str]:
     """A sentence for each finding about the test that its figures should be read with."""
     return [
-        f"{found.count:,} {found.what} ({found.share:.0%}). {found.warning}"
+        f"{found.value:,} {found.what} ({found.share:.0%}). {found.warning}"
         for found in all_found
         if found.warning and (found.share or 0) >= _NOTABLE and not found.what.startswith("valid")
     ]

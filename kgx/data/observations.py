@@ -41,7 +41,7 @@ def check_world(graph: Graph, world: World) -> None:
 
 
 def observe(graph: Graph, splits: tuple[str, ...], world: World, negatives: int) -> Cells:
-    """The cells that these splits tell of. An open world has `negatives` corruptions of each fact for its false ones."""
+    """The cells that these splits tell of. An open world gives each fact `negatives` false corruptions."""
     triples, values = merge_repeats(graph, *splits)
     if world == "given":
         return Cells(triples, values)

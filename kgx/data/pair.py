@@ -81,7 +81,7 @@ class GraphPair(Dataset):
 
     @classmethod
     def unpack(cls, names: dict[str, Any], arrays: Arrays) -> Self:
-        first, second = (Side(**lists, **section(arrays, f"graph{n}")) for n, lists in enumerate(names["graphs"], 1))
+        first, second = (Side(**lists | section(arrays, f"graph{n}")) for n, lists in enumerate(names["graphs"], 1))
         for side in first, second:
             within(side.triples, side.entities, side.relations, side.entities)
             within(side.literals, side.entities, side.attributes, side.values)

@@ -9,7 +9,7 @@ from kgx.reports.formats import Table
 
 def findings_table(data: Data) -> Table:
     found = findings(data)
-    rows = [{"finding": each.what, "count": each.count, "share": each.share} for each in found]
+    rows = [{"finding": each.what, "count": each.value, "share": each.share} for each in found]
     return Table(rows, {"share"}, note=" ".join(warnings_about(found)))
 
 

@@ -61,4 +61,6 @@ def _like_for_like(pools: list[Pool], axes: list[str]) -> tuple[list[Pool], list
         rounds[repr([pool.first.settings.get(key) for key in keys])].append(pool)
     if len({len(members) for members in rounds.values()}) == 1:
         return pools, axes
-    return [min(members, key=lambda p: p.first.config.train.max_steps or math.inf) for members in rounds.values()], keys
+    return [
+        min(members, key=lambda p: p.first.settings.get("train.max_steps") or math.inf) for members in rounds.values()
+    ], keys

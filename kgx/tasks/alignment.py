@@ -41,7 +41,6 @@ class Alignment(Task):
     def __init__(self, config: Config, data: GraphPair, device: torch.device) -> None:
         super().__init__(config, data, device)
         self.pair = data
-        self.settings: Any = config
         self.state: Arrays = {}  # `fitting.*`, and then the matches of each fit
         self.is_open: bool = self.settings.evaluator.is_open
         # In DBP15K only linked entities have attributes, which would tell an open run what it must not know.

@@ -36,6 +36,7 @@ class Task:
 
     def __init__(self, config: Config, data: Any, device: torch.device) -> None:
         self.config, self.device = config, device
+        self.settings: Any = config  # the same, for the keys of one task. No value is "auto" any more.
 
     @classmethod
     def settle(cls, config: Config, data: Any) -> Config:

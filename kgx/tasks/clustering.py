@@ -46,7 +46,6 @@ class Clustering(Task):
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
         self.graph, self.is_ranked = data, config.evaluator.name == "ranking"
-        self.settings: Any = config
         self.state: Arrays = {}
         self._observed: str | None = None
         heads, tails = (np.unique(ends) for ends in data.triples[:, ::2].T)
@@ -75,7 +74,7 @@ class Clustering(Task):
     @classmethod
     def steps(cls, config: Config, data: Graph) -> int:
         train: Any = config.train
-        return max(2, min(train.epochs, train.max_steps or math.inf))
+        return max(2, min(filter(None, [train.epochs, train.max_steps])))
 
     @classmethod
     def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "Clustering":

@@ -48,7 +48,7 @@ class Confidence(EmbeddingTask):
             self._withheld = (facts[rows], confidences[rows]) if len(rows) else (facts, confidences)
             self._facts, self._confidences = np.delete(facts, rows, 0), np.delete(confidences, rows)
             with self._drawing(3):
-                head = StackedHead(*map(torch.from_numpy, (self._facts, self._confidences)), len(data.relations))
+                head = StackedHead(torch.tensor(self._facts), torch.tensor(self._confidences), len(data.relations))
         self.model = Uncertain(self.embedding, head).to(device)
 
     @classmethod
@@ -112,7 +112,9 @@ class Confidence(EmbeddingTask):
         if isinstance(head := self.model.head, StackedHead):
             facts, confidences = self._withheld
             false = corrupt(self.graph, facts.repeat(3, 0), self.graph.splits["train"], self._is_frequent, seed=0)
-            fit_head(head, self.embedding, *map(self._tensor, (facts, confidences, false)), self._trained)
+            fit_head(
+                head, self.embedding, self._tensor(facts), self._tensor(confidences), self._tensor(false), self._trained
+            )
 
     def validate(self) -> Metrics:
         self._calibrate()

@@ -58,7 +58,6 @@ class EmbeddingTask(Task):
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
         self.graph = data
-        self.settings: Any = config  # settled: no value is "auto" any more
         self.embedding = build_model(config, len(data.entities), len(data.relations))
         self.model = self.embedding.to(device)
 
@@ -241,4 +240,4 @@ class EmbeddingTask(Task):
 
 
 def _steps(train: Any, per_epoch: int) -> int:
-    return min(train.epochs * per_epoch, train.max_steps or math.inf)
+    return min(filter(None, [train.epochs * per_epoch, train.max_steps]))

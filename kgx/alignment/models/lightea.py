@@ -60,7 +60,7 @@ class LightEA(Propagating):
             [len(named), len(values)]
         )
         if len(rows):
-            starts = np.searchsorted(rows[:, 0], np.arange(len(named)))
-            ids, starts = (torch.tensor(part, device=device) for part in (rows[:, 2], starts))
+            firsts = np.searchsorted(rows[:, 0], np.arange(len(named)))
+            ids, starts = (torch.tensor(part, device=device) for part in (rows[:, 2], firsts))
             vectors = vectors + unit(functional.embedding_bag(ids, of_values, starts, mode="sum"))
         return unit(vectors)

@@ -49,7 +49,7 @@ class SoftMatch(Aligner):
         free = [~_mask(size, ends) for size, ends in zip(self.shape, seeds.T, strict=True)]
         asked = [_mask(len(mask), ends) | mask for mask, ends in zip(problem[1:3], held.T, strict=True)]
         beliefs = self._beliefs(state if self.setting.schedule.iterations else {}, free)
-        same = beliefs + counted(*seeds.T, self.shape)
+        same = beliefs + counted(seeds[:, 0], seeds[:, 1], self.shape)
 
         structure = neighbourhoods.compare(*self._graphs, same)
         sources, targets = self._candidates(structure, beliefs, free, asked)

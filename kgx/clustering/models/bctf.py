@@ -14,7 +14,7 @@ from kgx.data.dataset import Arrays
 
 NOISE_PRIOR = 1.0, 1.0  # the shape and the rate of the Gamma prior on the noise's precision
 _PARTS = {"entities": (LEFT, RIGHT), "heads": (LEFT,), "tails": (RIGHT,), "relations": (MATRICES,)}
-_START_ROUNDS, _START_PENALTY = 15, 5.0
+_START_ROUNDS, _START_PENALTY = 10, 10.0
 _MOST_FIRST_CLUSTERS = 30
 
 
@@ -58,7 +58,7 @@ class BCTF(Factorised):
             ):
                 groups = np.zeros(len(factors[which]), np.int64)  # one outside the family is in no cell at this end
                 groups[members] = state[f"labels.{family}"]
-                priors[which] = [*map(self.tensor, (*prior, groups))]
+                priors[which] = self.tensor(prior[0]), self.tensor(prior[1]), self.tensor(groups)
 
         errors = (self.values - self.likelihood.fit(factors)).square().sum().item()
         noise = 1 / rng.gamma(NOISE_PRIOR[0] + len(self.values) / 2, 1 / (NOISE_PRIOR[1] + errors / 2))
@@ -66,7 +66,7 @@ class BCTF(Factorised):
         for which, rows in enumerate(factors):
             normal = self.tensor(rng.standard_normal(rows.shape))
             drawn = solve(self.likelihood.evidence(factors, which), noise, *priors[which], normal)
-            factors = Factors(*factors[:which], drawn, *factors[which + 1 :])
+            factors = factors.replacing(which, drawn)
         return state | self.arrays(factors) | {"noise": np.array([noise])}
 
     def _members(self, state: Arrays, family: str) -> np.ndarray:
