@@ -47,6 +47,7 @@ bench-sweep: $(VENV)/.installed-dev  ## Time a sweep's overhead and validation, 
 
 accuracy: $(VENV)/.installed-dev  ## Train the tuned recipes, and print their test results and times
 	$(BIN)/python -m scripts.accuracy
+	$(BIN)/python -m scripts.bench_clustering
 
 clean:
 	rm -rf $(VENV) build dist *.egg-info

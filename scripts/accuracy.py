@@ -12,11 +12,16 @@ from scripts.measure import command
 _STRUCTURE = "model.names=false model.attributes=false"
 TABLES = {
     "links": [
-        *(f"dataset={name} model=mtranse" for name in ("fb15k", "wn18rr")),
+        *(f"dataset={name}" for name in ("fb15k", "fb15k-237", "wn18rr")),
+        "dataset=fb15k model=mtranse",
         "dataset=wn18rr model=rotate",
+        *(f"dataset={name} model={model}" for model in ("kg2e", "transg") for name in ("wn18", "fb15k")),
     ],
+    "small": [f"dataset={name} model={model}" for name in ("codex-s", "kinships") for model in ("complex", "mtranse")],
+    "classification": [f"dataset={name} model={model}" for model in ("kg2e", "transg") for name in ("wn11", "fb13")],
+    "clustering": [f"dataset=cn15k model={model}" for model in ("bctf", "map")],
     "confidence": [
-        *(f"dataset={name}" for name in ("cn15k", "ppi5k")),
+        "dataset=cn15k",
         *(
             f"dataset=cn15k model={name}{semi}"
             for name in ("ukge", "transe", "rotate", "ubetae")

@@ -1,5 +1,6 @@
 import json
 import random
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,7 @@ from kgx.alignment.propagation import Views
 from kgx.alignment.search import nearest
 from kgx.alignment.text import label, literal, ngrams, plain
 from kgx.config.compose import compose_dataset
+from kgx.data.catalogue import locate
 from kgx.data.sources import load_data
 from kgx.kernels.sparse import best_products, paired_products
 from scripts.generated import planted_pair, write_openea, write_rows
@@ -136,6 +138,7 @@ def test_an_index_finds_what_exact_search_does():
 def test_text_in_any_script():
     assert label("http://dbpedia.org/resource/AC/DC_%28band%29") == "AC/DC (band)" and label("a/b") == "a/b"
     assert [*map(literal, ['"1990"^^<http://x#gYear>', '"Köln"@de', "a@b.org"])] == ["1990", "Köln", "a@b.org"]
+    assert len(set(plain(["काम", "कोम", "バス", "パス"]))) == 4
     grams = ngrams(plain(["São  Paulo!", "SAO_PAULO", "慢性胃炎", "胃炎", "", "oslo"])).toarray()
     assert (grams[0] == grams[1]).all() and grams[2] @ grams[3] > 2 and not grams[4].any() and grams[2] @ grams[5] == 0
 
@@ -338,3 +341,15 @@ def test_a_hugging_face_encoder_is_run_once_and_then_read_from_the_cache(monkeyp
     assert train("pair", "dgat_lp", "model.encoder=./bert", "model.layers=1", "out=second").test == first.test
     assert first.test["hits@1"] > 0.7
     assert "Cannot load model.encoder" in refused("train", "dataset=./pair", "model=dgat_lp", "model.encoder=./pair")
+
+
+@pytest.mark.slow
+def test_med_bbks_real_files_are_read_with_their_long_values():
+    folder = locate("med-bbk-9k") or pytest.skip("med-bbk-9k is not under KGX_DATA")
+    shutil.copytree(folder, "pair")
+    if not Path("pair/rel_triples_2").exists():  # some copies are partial
+        links = [line.split("\t") for line in (folder / "ent_links").read_text("utf-8").splitlines()]
+        write_rows(Path("pair/rel_triples_2"), [(target, "is", target) for _, target in links])
+    pair = load("./pair")
+    assert sum(map(len, pair.links.values())) == 9162 and max(map(len, pair.sides[1].values)) > 23_000
+    assert len({*pair.sides[0].entities} & {*pair.sides[1].entities}) > 4000

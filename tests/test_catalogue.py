@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import socket
+import subprocess
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -12,8 +13,11 @@ from pathlib import Path
 import pytest
 from conftest import write_folder
 
-from kgx.config.compose import compose, options
-from kgx.data.sources import load_data
+import kgx
+from kgx.config.compose import compose, compose_dataset, options
+from kgx.config.overrides import parse
+from kgx.data.catalogue import locate
+from kgx.data.sources import load_data, place_of
 
 
 class Handler(SimpleHTTPRequestHandler):
@@ -56,6 +60,16 @@ def test_a_dataset_is_downloaded_once(cli, server, name, suffix):
 
 def test_training_downloads_what_it_needs(cli, server):
     assert cli("train", "dataset=umls", "train.epochs=1", server.url, *server.sums).status == 0
+
+
+def test_files_in_subfolders_and_git_ids(cli, server):
+    content = b"nested"
+    (server.files / "inner").mkdir()
+    (server.files / "inner/names.json").write_bytes(content)
+    git_id = subprocess.check_output(["git", "hash-object", "--stdin"], input=content).decode().strip()
+    settings = {"dataset.download.files.inner/names.json": f"git:{git_id}", "dataset.folder": "sets/umls"}
+    dataset = compose_dataset({"dataset": "umls"} | parse([server.url, *server.sums]) | settings)
+    assert (place_of(dataset) / "inner/names.json").read_bytes() == content and locate("SETS/umls") == place_of(dataset)
 
 
 @pytest.mark.parametrize(("name", "suffix"), [("umls", ""), ("fb15k", ".zip")])
@@ -109,5 +123,6 @@ def test_real_benchmarks_have_their_published_sizes(name, sizes, unseen):
     if not Path(os.environ.get("KGX_DATA", "-"), name).is_dir():
         pytest.skip(f"{name} is not under KGX_DATA")
     graph = load_data(compose({"dataset": name}).dataset)
+    assert compose({"dataset": name}).model.name == kgx.resolve(dataset=locate(name)).model.name
     assert (len(graph.entities), len(graph.relations), len(graph.splits["train"])) == sizes
     assert graph.unseen("test") == unseen

@@ -21,6 +21,7 @@ from kgx.clustering.likelihoods import Dense, Factors, Sparse
 from kgx.clustering.models.base import Domain
 from kgx.clustering.models.bctf import BCTF, NOISE_PRIOR
 from kgx.clustering.models.irm import IRM
+from kgx.data.catalogue import locate
 from kgx.data.observations import Cells, observe, world_of
 from kgx.evaluation.cells import average_precision
 from scripts.generated import write_rows
@@ -199,6 +200,15 @@ def test_false_cells_and_unobserved_ones():
     assert (len(sampled.values), sampled.values.sum()) == (3 * 145, 145)
 
 
+def test_where_heads_and_tails_are_two_kinds_only_cells_between_them_count():
+    likes = write_rows(
+        Path("likes.tsv"), [(f"user{u}", "likes", f"film{f}") for u in range(12) for f in range(10) if u % 2 == f % 2]
+    )
+    run = kgx.train(dataset=likes, model={"name": "bctf", "dim": 3}, train={"epochs": 20}, quiet=True)
+    assert sum(run.metrics["protocol"]["cells"][split] for split in ("train", "valid", "test")) == 120
+    assert {cluster["kind"] for cluster in run.metrics["exhibits"]["clusters"]} == {"heads", "tails"}
+
+
 def planted(entities=48, relations=9, seed=0):
     """Four clusters of entities and three of relations, whose blocks are nearly full or nearly empty."""
     rng = np.random.default_rng(seed)
@@ -308,8 +318,10 @@ def test_the_logistic_likelihood_gives_chances():
     ("words", "message"),
     [
         (["dataset=matrix.csv", "model=irm"], "from 0 to 1"),
+        (["dataset=matrix.csv", "evaluator=ranking"], "list of facts"),
+        (["dataset=matrix.csv", "train.metric=auc_pr"], "Use rmse"),
         (["model=bctf", "train.world=given"], "fourth column"),
-        (["model=bctf", "model.dim=500"], "too much memory"),
+        (["model=bctf", "model.dim=500"], "Lower model.dim"),
         (["model=bctf", "evaluator=classification"], "does not judge"),
         (["model=bctf", "dataset.synthetic.families=900", "train.world=closed"], "train.world=open"),
     ],
@@ -321,6 +333,8 @@ def test_mistakes(refused, words, message):
 
 @pytest.mark.slow
 def test_animals_fall_into_groups_that_a_person_would_recognise():
+    if not locate("animals"):
+        pytest.skip("animals is not under KGX_DATA")
     clusters = kgx.train(dataset="animals", quiet=True).metrics["exhibits"]["clusters"]
     of = {name: cluster["cluster"] for cluster in clusters if cluster["kind"] == "heads" for name in cluster["members"]}
     groups = (

@@ -236,6 +236,11 @@ def test_a_student_learns_the_pools_labels():
     assert task.model.confidences(triples).min() > 0.8
 
 
+def test_a_pool_reaches_the_model_under_a_stacked_head():
+    plain, taught = (kgx.train(*QUICK, f"train.semi_supervised={used}", "train.teachers=1") for used in (False, True))
+    assert not torch.allclose(plain.model.embedding.entities.weight, taught.model.embedding.entities.weight, atol=1e-3)
+
+
 def test_a_sweep_builds_the_pool_once():
     axes = {"pool_keep": [0.3, 1.0], "pool_samples": [1, 3], "semi_supervised": True, "teachers": 2}
     sweep = kgx.sweep(*QUICK, "model=ukge", train=axes, quiet=True)
@@ -256,6 +261,8 @@ def test_given_runs_teach_if_they_are_of_the_same_data(cli, refused):
         cli("train", *QUICK, f"model={name}", f"out={name}")
     words = *QUICK, "train.semi_supervised=true", "train.teachers=[transe,ukge]"
     assert kgx.train(*words).metrics["seconds"]["teachers"] > 0
+    cli("train", *QUICK, "train.refit=true", "out=refitted")
+    assert "give them away" in refused("train", *words, "train.teachers=[refitted]")
     assert "the same data" in refused("train", *words, "dataset.split_seed=1")
 
 

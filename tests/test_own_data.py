@@ -73,6 +73,11 @@ WRITERS = {
     "facts.csv.gz": lambda path: FRAME.assign(note="x", year=1999).to_csv(path, index=False),
     "facts.parquet": lambda path: FRAME.iloc[::-1, ::-1].to_parquet(path),
     "facts.xlsx": workbook,
+    "edges.csv": lambda path: path.write_text(
+        "Exported May 1, 2024, by Bob\n"
+        + FRAME.iloc[:, [0, 2, 1]].to_csv(index=False, header=["source", "target", "interaction"]),
+        "utf-8",
+    ),
     "strange.tsv": lambda path: write_rows(path, [("kin", "how", "whom"), *FACTS]),
 }
 
@@ -364,6 +369,45 @@ def test_completion(line, offered):
     )
     environment = os.environ | {"COMP_LINE": line, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     assert offered in subprocess.check_output(["bash", "-c", script], env=environment, text=True).splitlines()
+
+
+def test_what_only_looks_like_a_header_or_an_id_is_kept():
+    lonely = ("x", "once", "y")
+    write_rows(Path("headed.tsv"), [("head", "relation", "tail"), lonely, *FACTS])
+    assert lonely in named(load("headed.tsv"), "train")
+    write_rows(Path("late.tsv"), [*FACTS[:30], ("kin", "relation", "is"), *FACTS[30:]])
+    assert len(load("late.tsv", columns=[1, 2, 3]).triples) == len(FACTS) + 1
+    write_rows(Path("set/train.txt"), (FAMILY.triples + 1).tolist())
+    write_rows(Path("set/entity2id.txt"), [(n + 1, n) for n in range(len(FAMILY.entities))])
+    assert "0" not in load("./set").entities
+    assert kgx.resolve(dataset=pd.concat({"a": FRAME[:50], "b": FRAME[50:]})).task == "link_prediction"
+
+
+def test_false_triples_and_confidences_are_never_dropped_quietly(refused):
+    FRAME.assign(label=FRAME.index % 2 == 0).to_csv("labelled.csv", index=False)
+    FRAME.assign(note="x", confidence_score=np.where(FRAME.index < 60, 1, 0.5)).to_csv("sorted.csv", index=False)
+    assert {*load("labelled.csv").values["train"]} == {0, 1} and {*load("sorted.csv").values["train"]} == {0.5, 1}
+    write_rows(Path("signed.tsv"), [(h, t, r, n % 2 * 2 - 1) for n, (h, r, t) in enumerate(FACTS)])
+    assert {*load("signed.tsv", columns=[1, 3, 2]).values["train"]} == {-1, 1}
+    FRAME.to_json("facts.jsonl", orient="records", lines=True)
+    assert "does not read .jsonl" in refused("train", "dataset=facts.jsonl")
+    assert "dataset.columns" in refused(
+        "train", f"dataset={write_rows(Path('g.tsv'), [('source', 'target', 'weight'), ('a', 'b', 1)])}"
+    )
+
+
+def test_a_grown_graph_holds_out_mostly_what_it_did():
+    facts = [(h, 0, t) for h, t in np.random.default_rng(0).integers(300, size=(12_000, 2)).tolist()]
+    small, grown = (load(write_rows(Path(f"{n}.tsv"), facts[:n])) for n in (10_000, 12_000))
+    before, after = ({*named(graph, "valid"), *named(graph, "test")} for graph in (small, grown))
+    assert len(before & after) > 0.9 * len(before)
+
+
+def test_facts_about_unseen_entities_are_kept_dropped_or_refused(refused):
+    with (write_folder(Path("set"), FAMILY) / "test.txt").open("a") as file:
+        file.write("ghost\tchild_of\tfamily0/0\n")
+    assert load("./set").unseen("test") == 1 and load("./set", unseen="drop").digest == FAMILY.digest
+    assert "0 valid and 1 test facts" in refused("train", "dataset=./set", "dataset.unseen=error")
 
 
 def test_a_folder_without_a_validation_file_takes_one_from_train():

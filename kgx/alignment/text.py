@@ -30,9 +30,15 @@ def literal(value: str) -> str:
 
 
 def plain(texts: Iterable[str]) -> list[str]:
-    """In lower case, without accents or punctuation."""
-    bare = (text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)) for text in texts)
-    return [re.sub(r"[\W_]+", " ", text).strip().casefold() for text in bare]
+    """In lower case, without accents or punctuation. The marks that other scripts spell with stay."""
+
+    def bare(text: str) -> str:
+        if text.isascii():
+            return re.sub(r"[\W_]+", " ", text)
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFKD", text)))
+        return re.sub(r"[\W_]", lambda sign: sign[0] if unicodedata.category(sign[0])[0] == "M" else " ", text)
+
+    return [" ".join(bare(text).split()).casefold() for text in texts]
 
 
 def ngrams(texts: Sequence[str], pairs: bool = True) -> csr_array:

@@ -18,7 +18,7 @@ def configure(parser: ArgumentParser) -> None:
         "--by", metavar="GROUP", help="break the results down: by relation, side, cardinality or calibration"
     )
     parser.add_argument("--test", metavar="FILE", type=user_path, help="other facts to evaluate on")
-    parser.add_argument("--encoding", default="utf-8", help="of that file (default: %(default)s)")
+    parser.add_argument("--encoding", help="of that file, if not that of the run's data")
     add_format(parser)
 
 

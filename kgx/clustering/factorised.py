@@ -8,9 +8,6 @@ from kgx.clustering.likelihoods import Dense, Factors, Likelihood, Sparse, predi
 from kgx.clustering.models.base import Domain, Relational
 from kgx.data.dataset import Arrays
 from kgx.data.observations import Cells
-from kgx.errors import UserError
-
-_MOST_NUMBERS = 500_000_000  # in the relations' precision matrices
 
 
 class Factorised(Relational):
@@ -18,10 +15,6 @@ class Factorised(Relational):
 
     def __init__(self, domain: Domain, dim: int) -> None:
         super().__init__(domain)
-        if dim**4 * (1 if domain.is_dense else domain.relations) > _MOST_NUMBERS:
-            raise UserError(
-                f"Exact draws of {domain.relations:,} matrices need too much memory at model.dim={dim}. Lower it."
-            )
         self.dim = dim
 
     def observe(self, cells: Cells) -> None:

@@ -38,6 +38,7 @@ class DatasetConfig(Schema):
     columns: Annotated[list[str | PositiveInt], Field(min_length=3, max_length=4)] | None = None
     rescale: Literal["minmax", "log"] | tuple[float, float] | None = None
 
+    unseen: Literal["keep", "drop", "error"] = "keep"  # held-out facts about an entity that train lacks
     holdout: Annotated[float, Field(gt=0, le=0.25)] | Auto = "auto"
     seed_ratio: Fraction | None = None
     fold: PositiveInt = 1

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import logging
+import re
 import zipfile
 import zlib
 from collections import Counter
@@ -24,6 +25,7 @@ Row = list[str]
 TOP = 50  # lines that decide the separator, and among which a header may stand
 LONGEST_LINE = 1_000_000  # characters
 SUFFIXES = ("", ".txt", ".tsv", ".tab", ".csv", ".nt", ".parquet", ".xlsx")
+_OTHER_FORMATS = r"\.(jsonl?|ndjson|xls|ods|zip|tar|ttl|rdf|owl|xml|nq|pkl|np[yz]|pt|feather)"
 _SEPARATORS = "\t;,| "
 
 
@@ -38,6 +40,10 @@ def suffix_of(file: Path) -> str:
 
 def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> Iterator[Row]:
     """Rows that should have at least `width` cells. With `literal`, the last is free text and not a name."""
+    if re.fullmatch(_OTHER_FORMATS, suffix_of(file)):
+        raise UserError(
+            f"kgx does not read {suffix_of(file)} files. Save {file} as CSV, TSV, Parquet, xlsx or N-Triples."
+        )
     try:
         if suffix_of(file) == ".parquet":
             yield from _parquet(file)

@@ -69,9 +69,12 @@ class Graph(Dataset):
 
     def unseen(self, split: str) -> int:
         """How many of the split's facts have an entity that no training fact has."""
+        return int(self.has_unseen(self.splits[split]).sum())
+
+    def has_unseen(self, triples: np.ndarray) -> np.ndarray:
         trained = np.zeros(len(self.entities), bool)
         trained[self.splits["train"][:, ::2]] = True
-        return int((~trained[self.splits[split][:, ::2]]).any(1).sum())
+        return (~trained[triples[:, ::2]]).any(1)
 
     def in_train(self, triples: np.ndarray) -> np.ndarray:
         return np.isin(self.codes(triples), self.codes(self.splits["train"]))

@@ -15,7 +15,9 @@ _MISSING = "", "na", "nan", "n/a", "?"
 def _rows(source: Source, encoding: str) -> Iterator[Row]:
     if isinstance(source, Path):
         return file_cells(source, encoding, 3)
-    return frame_cells(source.reset_index(names="") if source.index.dtype.kind == "O" else source)
+    return frame_cells(
+        source.reset_index(names="") if source.index.dtype.kind == "O" and source.index.nlevels == 1 else source
+    )
 
 
 def matrix_header(source: Source, encoding: str) -> int | None:
@@ -30,7 +32,10 @@ def matrix_header(source: Source, encoding: str) -> int | None:
     body = [row for row in top[line + 1 :] if filled(row)]
     cells = [cell for row in body for cell in row[1:] if cell.strip().lower() not in _MISSING]
     is_numeric = sum(parse_number(cell) is not None for cell in cells) > 0.9 * len(cells)
-    return line if is_numeric and any(parse_number(row[0]) is None for row in body) else None
+    # Facts in ids are numbers throughout too, and may have pandas' row numbers before them.
+    is_numbered = [row[0].strip() for row in body] == [*map(str, range(len(body)))]
+    has_corner = not top[line][0].strip() and (not is_numbered or filled(top[line]) > 4)
+    return line if is_numeric and (has_corner or any(parse_number(row[0]) is None for row in body)) else None
 
 
 def matrix_records(source: Source, line: int, encoding: str) -> Iterator[tuple[str, str, str, float]]:

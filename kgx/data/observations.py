@@ -27,6 +27,14 @@ def shape_of(graph: Graph) -> tuple[int, int, int]:
     return len(graph.entities), len(graph.relations), len(graph.entities)
 
 
+def two_kinds(graph: Graph) -> tuple[np.ndarray, np.ndarray] | None:
+    """The heads and the tails, if no entity is both."""
+    heads, tails = (np.unique(ends) for ends in graph.triples[:, ::2].T)
+    return (
+        (heads, tails) if len(heads) + len(tails) == len(graph.entities) and not np.isin(heads, tails).any() else None
+    )
+
+
 def world_of(graph: Graph) -> World:
     """How to take the cells that are not listed: as unobserved beside given values, and otherwise as false."""
     size = np.prod(shape_of(graph), dtype=np.float64)
@@ -45,12 +53,21 @@ def observe(graph: Graph, splits: tuple[str, ...], world: World, negatives: int)
     triples, values = merge_repeats(graph, *splits)
     if world == "given":
         return Cells(triples, values)
-    facts = triples[values > 0]
-    if world == "closed":
+    cells = _with_false(graph, splits, triples, values > 0, negatives if world == "open" else None)
+    if kinds := two_kinds(graph):  # then no other cell could be true, and calling it false would be no feat
+        return cells.where(np.isin(cells.triples[:, 0], kinds[0]) & np.isin(cells.triples[:, 2], kinds[1]))
+    return cells
+
+
+def _with_false(
+    graph: Graph, splits: tuple[str, ...], triples: np.ndarray, is_true: np.ndarray, negatives: int | None
+) -> Cells:
+    facts = triples[is_true]
+    if negatives is None:
         truth = np.zeros(shape_of(graph), np.float32)
         truth[tuple(facts.T)] = 1
         return Cells(np.indices(truth.shape).reshape(3, -1).T, truth.ravel())
-    listed = [triples[values <= 0], *(graph.negatives[split] for split in splits if split in graph.negatives)]
+    listed = [triples[~is_true], *(graph.negatives[split] for split in splits if split in graph.negatives)]
     every = np.concatenate([facts, *listed, corrupt(graph, facts.repeat(negatives, 0), facts, frequent=False, seed=0)])
     first = np.unique(graph.codes(every), return_index=True)[1]
     return Cells(every[first], (first < len(facts)).astype(np.float32))

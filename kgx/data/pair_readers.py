@@ -57,9 +57,7 @@ def read_pair(folder: Path, dataset: DatasetConfig) -> GraphPair:
         links = _given_links(folder, dataset, [graph.entities for graph in graphs])
     _check_one_to_one([link for part in links.values() for link in part], folder)
     # OpenEA's proportions, which MED-BBK-9K follows, have a validation split of their own.
-    refit = ("valid" not in links or dataset.seed_ratio is not None) and (
-        layout != "openea" or bool(dataset.seed_ratio)
-    )
+    refit = bool(dataset.seed_ratio) or not ("valid" in links or (layout == "openea" and "all" in links))
     links = _split(links, layout, dataset, folder)
     first, second = (
         Side.from_facts(

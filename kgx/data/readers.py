@@ -14,8 +14,8 @@ from kgx.data.dataset import Arrays, Numbering
 from kgx.data.folders import data_files, find_file
 from kgx.data.graph import SOFT, SPLITS, Graph
 from kgx.data.matrix import matrix_header, matrix_records
-from kgx.data.splitting import hold_out
-from kgx.data.tables import FACTS, Source, read_records, read_rows
+from kgx.data.splitting import hold_out, without_unseen
+from kgx.data.tables import FACTS, Source, may_hide_a_header, read_records, read_rows
 from kgx.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -41,11 +41,17 @@ def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
             raise UserError(f"{_name(file)} holds no facts. Each row should be a head, a relation and a tail.")
     names = list(entities), list(relations)
     if folder:
-        names = _named(names[0], folder, "entity", dataset), _named(names[1], folder, "relation", dataset)
-    graph = _assembled(_without_header(tables, *names), *names, sources)
+        # OpenKE's maps often stand beside facts that are written by name, and those names may be numbers too.
+        ending = "2id" if _is_openke(sources["train"]) else "_id"
+        files = [find_file(folder, kind + ending) for kind in ("entity", "relation")]
+        names = _named(names[0], files[0], "entity", dataset), _named(names[1], files[1], "relation", dataset)
+    if header is None and not _is_openke(sources["train"]) and may_hide_a_header(sources["train"], dataset.encoding):
+        tables = _without_header(tables, *names)
+    graph = _assembled(tables, *names, sources)
     graph = replace(graph.in_order(), is_matrix=header is not None)
     share = None if dataset.holdout == "auto" else dataset.holdout
-    return hold_out(_rescaled(graph, dataset), share, dataset.split_seed, _name(source))
+    graph = hold_out(_rescaled(graph, dataset), share, dataset.split_seed, _name(source))
+    return without_unseen(graph, dataset.unseen, _name(source))
 
 
 def _name(source: Source) -> str:
@@ -66,17 +72,18 @@ def _files(folder: Path) -> dict[str, Path]:
     raise UserError(f"{folder} has no train file. Give a folder of train, valid and test files, or one file of facts.")
 
 
+def _is_openke(source: Source) -> bool:
+    return isinstance(source, Path) and source.name.lower().partition(".")[0].endswith("2id")
+
+
 def _records(source: Source, dataset: DatasetConfig) -> Iterator[Record]:
-    if isinstance(source, Path) and source.name.lower().partition(".")[0].endswith(
-        "2id"
-    ):  # OpenKE: head, tail, relation
+    if isinstance(source, Path) and _is_openke(source):  # head, tail, relation
         return ((h, r, t, math.nan) for h, t, r, *_ in read_rows(source, 3, dataset.encoding))
     return read_records(source, FACTS, dataset.encoding, dataset.columns)
 
 
-def _named(ids: list[str], folder: Path, kind: str, dataset: DatasetConfig) -> list[str]:
+def _named(ids: list[str], file: Path | None, kind: str, dataset: DatasetConfig) -> list[str]:
     """The names that a map in the folder gives these ids. Facts that are written by name need none."""
-    file = find_file(folder, f"{kind}_id", f"{kind}2id")
     if not file or not all(map(str.isdecimal, ids)):
         return ids
     rows = [(row[0], row[1]) for row in read_rows(file, 2, dataset.encoding)]

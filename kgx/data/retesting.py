@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kgx.config.dataset import DatasetConfig
 from kgx.data.graph import Graph
 from kgx.data.tables import FACTS, Source, read_records
 from kgx.errors import UserError
@@ -12,10 +13,13 @@ from kgx.errors import UserError
 log = logging.getLogger(__name__)
 
 
-def with_test(graph: Graph, source: Source, encoding: str, needs_values: bool) -> Graph:
-    """A fourth column holds confidences if they are needed, and otherwise marks false triples with 0 or −1."""
+def with_test(graph: Graph, source: Source, dataset: DatasetConfig, needs_values: bool) -> Graph:
+    """It is read as the run's data was.
+
+    A fourth column holds confidences if they are needed, and otherwise marks false triples with 0 or −1.
+    """
     entities, relations = ({name: n for n, name in enumerate(names)} for names in (graph.entities, graph.relations))
-    records = list(read_records(source, FACTS, encoding))
+    records = list(read_records(source, FACTS, dataset.encoding, dataset.columns))
     rows = np.array(
         [(entities.get(h, -1), relations.get(r, -1), entities.get(t, -1), value) for h, r, t, value in records]
     )
@@ -31,6 +35,10 @@ def with_test(graph: Graph, source: Source, encoding: str, needs_values: bool) -
             example,
         )
     triples, values = rows[is_known, :3].astype(np.int64), rows[is_known, 3].astype(np.float32)
+    if needs_values and isinstance(dataset.rescale, str):
+        raise UserError(f"--test needs a run with dataset.rescale=[LOW,HIGH]: that of {dataset.rescale} is not kept.")
+    if needs_values and isinstance(dataset.rescale, tuple):
+        values = (values - dataset.rescale[0]) / (dataset.rescale[1] - dataset.rescale[0])
     if needs_values and not ((values >= 0) & (values <= 1)).all():
         raise UserError("The test file needs a fourth column of confidences from 0 to 1.")
     is_false = np.zeros(len(values), bool) if needs_values else values <= 0

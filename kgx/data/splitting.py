@@ -1,6 +1,7 @@
 """Holding facts out, repeatably: the result depends on the set of facts and the seed, not on the order of the rows."""
 
 import logging
+import zlib
 from dataclasses import replace
 
 import numpy as np
@@ -25,9 +26,23 @@ def merge_repeats(graph: Graph, *splits: str) -> tuple[np.ndarray, np.ndarray]:
     return triples[order[starts]], means.astype(np.float32)
 
 
-def spare_facts(triples: np.ndarray, seed: int) -> np.ndarray:
+def _shuffle(graph: Graph, triples: np.ndarray, seed: int) -> np.ndarray:
+    """An order by a hash of the names, in which facts keep their places among each other as a graph grows."""
+    entities, relations = (
+        np.array([zlib.crc32(name.encode()) for name in names], np.uint64)
+        for names in (graph.entities, graph.relations)
+    )
+    keys = np.full(len(triples), seed, np.uint64)
+    for part in entities[triples[:, 0]], relations[triples[:, 1]], entities[triples[:, 2]], 0:
+        keys += part
+        keys *= np.uint64(0xBF58476D1CE4E5B9)  # a multiplier of SplitMix64
+        keys ^= keys >> np.uint64(31)
+    return np.argsort(keys)
+
+
+def spare_facts(graph: Graph, triples: np.ndarray, seed: int) -> np.ndarray:
     """The rows, in a random order, without which every entity and every relation still has a fact."""
-    order = np.random.default_rng(seed).permutation(len(triples))
+    order = _shuffle(graph, triples, seed)
     spare = np.ones(len(triples), bool)
     for ids in triples[order, ::2], triples[order, 1:2]:
         first = np.full(ids.max() + 1, len(triples))
@@ -44,7 +59,7 @@ def hold_out(graph: Graph, share: float | None, seed: int, name: str) -> Graph:
     triples, values = merge_repeats(graph, "train")
     if repeats := len(graph.splits["train"]) - len(triples):
         log.info("%s: merged %s repeated rows.", name, f"{repeats:,}")
-    facts, spare = len(triples), spare_facts(triples, seed)
+    facts, spare = len(triples), spare_facts(graph, triples, seed)
     wanted = round(share * facts if share else min(max(facts / 20, min(facts / 10, _ENOUGH)), _PLENTY)) or 1
     size = min(wanted, len(spare) // len(missing))
     if size == 0:
@@ -63,3 +78,21 @@ def hold_out(graph: Graph, share: float | None, seed: int, name: str) -> Graph:
         splits=graph.splits | {split: triples[chosen] for split, chosen in rows.items()},
         values=graph.values and graph.values | {split: values[chosen] for split, chosen in rows.items()},
     )
+
+
+def without_unseen(graph: Graph, rule: str, name: str) -> Graph:
+    """Apply `dataset.unseen`. Dropping such facts also drops their entities from the candidates, as PyKEEN does."""
+    counts = {split: graph.unseen(split) for split in ("valid", "test") if rule != "keep"}
+    if not any(counts.values()):
+        return graph
+    found = f"{name} has {counts['valid']:,} valid and {counts['test']:,} test facts about entities that train lacks"
+    if rule == "error" or any(count == len(graph.splits[split]) for split, count in counts.items()):
+        raise UserError(f"{found}. dataset.unseen=keep ranks them with the others.")
+    log.warning("%s. They are dropped.", found)
+    kept = {split: ~graph.has_unseen(triples) for split, triples in graph.splits.items()}
+    return replace(
+        graph,
+        splits={split: triples[kept[split]] for split, triples in graph.splits.items()},
+        values={split: values[kept[split]] for split, values in graph.values.items()},
+        negatives={split: triples[~graph.has_unseen(triples)] for split, triples in graph.negatives.items()},
+    ).in_order()

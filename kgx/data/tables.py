@@ -34,6 +34,9 @@ _HEAD = "head subject source from h s src subj lhs entity1 node1 e1 start"
 _RELATION = "relation predicate relationship relationtype edgetype property rel pred edge type r p label"
 _TAIL = "tail object target to t o dst obj rhs entity2 node2 e2 end"
 _NUMBER = "confidence weight probability score certainty conf prob strength value rating label truth observed w c p y"
+_WITHIN_A_NUMBERS_NAME = "confiden|weight|prob|score|certain"
+_TRUTHS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_PLAINLY_THE_ENDS = ("head", "tail"), ("subject", "object"), ("source", "target"), ("from", "to"), ("src", "dst")
 _PLAINLY_A_HEADING = ("relation", "predicate")
 
 FACTS = Shape("a head, a relation and a tail", (_HEAD, _RELATION, _TAIL), numbered=True)
@@ -106,9 +109,9 @@ def read_rows(file: Path, width: int, encoding: str) -> Iterator[Row]:
 
 
 def parse_number(cell: str) -> float | None:
-    """The number in a cell, which may have a decimal comma or a per cent sign."""
+    """The number in a cell, which may have a decimal comma or a per cent sign, or be true or false."""
     match = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?) ?(%?)", cell.strip())
-    return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else None
+    return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else _TRUTHS.get(cell.strip().lower())
 
 
 def _record(row: Row, layout: _Layout, shape: Shape) -> tuple[Any, ...]:
@@ -139,13 +142,27 @@ def _column(row: Row, headings: str, taken: Sequence[int] = ()) -> int | None:
 
 
 def named_columns(row: Row, shape: Shape) -> list[int] | None:
-    columns: list[int] = []
+    """The shape's columns, if the row is a header. Of facts, the relation's name or both ends' names may be enough."""
+    columns: list[Any] = []
     for headings in shape.headings:
-        if (column := _column(row, headings, columns)) is None:
-            is_facts = shape.numbered and len(row) in (3, 4) and _word(row[1]) in _PLAINLY_A_HEADING
-            return [0, 1, 2] if is_facts else None
-        columns.append(column)
-    return columns
+        columns.append(_column(row, headings, columns))
+    if None not in columns:
+        return columns
+    if shape.numbered and _names_both_ends(row):
+        rest = [n for n, cell in enumerate(row) if cell.strip() and n not in (*columns, _column(row, _NUMBER))]
+        return [columns[0], rest[0], columns[2]] if len(rest) == 1 else None
+    return [0, 1, 2] if shape.numbered and len(row) in (3, 4) and _word(row[1]) in _PLAINLY_A_HEADING else None
+
+
+def _names_both_ends(row: Row) -> bool:
+    return any({*pair} <= set(map(_word, row)) for pair in _PLAINLY_THE_ENDS)
+
+
+def may_hide_a_header(source: Source, encoding: str) -> bool:
+    """Whether the first record could be a header in unknown words."""
+    if not isinstance(source, Path) or suffix_of(source) in (".parquet", ".nt"):
+        return False
+    return not any(named_columns(row, FACTS) for row in islice(file_cells(source, encoding, 3), TOP))
 
 
 def _numbers(rows: list[Row], column: int) -> list[float] | None:
@@ -161,10 +178,14 @@ def _found(top: list[Row], shape: Shape, has_header: bool, name: str) -> _Layout
         if columns := named_columns(row, shape):
             middle = row[columns[count // 2]]
             is_used = not has_header and any(middle in other and other != row for other in top)  # in a graph of letters
-            if first is None and not is_used:
-                return _Layout(columns + _number_column(top, n, columns, name) * shape.numbered, len(row), n + 1, row)
-            if not is_used and shape.numbered and _word(middle) in _PLAINLY_A_HEADING:
+            is_plain = shape.numbered and (_word(middle) in _PLAINLY_A_HEADING or _names_both_ends(row))
+            if not is_used and (first is None or (is_plain and _is_title(top[:n], top[n + 1 :]))):
+                number = _number_column(top, n, columns, name) if shape.numbered else []
+                return _Layout(columns + number, len(row), n + 1, row)
+            if not is_used and is_plain:
                 raise UserError(f"{name}, line {n + 1}: this looks like a header, but facts stand above it.")
+        elif first is None and shape.numbered and _names_both_ends(row):
+            raise UserError(f"{name}: the header does not say which column is the relation. Set dataset.columns.")
         if first is None and filled(row) >= count - shape.blanks:
             first = n
     # A sheet may start in any column.
@@ -183,19 +204,28 @@ def _indent(row: Row) -> int:
 
 
 def _is_heading(row: Row, column: int) -> bool:
-    return column < len(row) and row[column].strip()[:1].isalpha() and row[column].strip().lower() not in ("nan", "na")
+    return (
+        column < len(row)
+        and row[column].strip()[:1].isalpha()
+        and row[column].strip().lower() not in ("nan", "na", *_TRUTHS)
+    )
+
+
+def _is_title(above: list[Row], below: list[Row]) -> bool:
+    """A line or two, which share no name with the rows below."""
+    words = {cell.strip() for row in above for cell in row if cell.strip()}
+    return sum(filled(row) > 2 for row in above) <= 2 and not words & {cell.strip() for row in below for cell in row}
 
 
 def _number_column(top: list[Row], line: int, named: list[int], name: str) -> list[int]:
     """The column that a header gives for numbers, if any. It says which columns it leaves out."""
-    header = top[line]
-    others = [n for n, cell in enumerate(header) if n not in named and cell.strip()]
+    header, numbers = top[line], {n: _numbers(top[line + 1 :], n) for n in range(len(top[line])) if n not in named}
+    others = [n for n in numbers if header[n].strip()]
     number = _column(header, _NUMBER, named)
-    if number is not None and _word(header[number]) in ("label", "value") and not _numbers(top[line + 1 :], number):
-        number = None
-    if number is None and len(others) == 1:
-        numbers = _numbers(top[line + 1 :], others[0])
-        number = others[0] if numbers and 0 <= min(numbers) < max(numbers) <= 1 else None
+    if number is None or (_word(header[number]) in ("label", "value") and not numbers[number]):
+        number = next((n for n in others if numbers[n] and re.search(_WITHIN_A_NUMBERS_NAME, _word(header[n]))), None)
+    if number is None and len(others) == 1 and (values := numbers[others[0]]):
+        number = others[0] if 0 <= min(values) <= max(values) <= 1 else None
     if unused := [header[n].strip() for n in others if n != number]:
         log.info("%s: leaving out the column(s) %s. dataset.columns picks others.", name, ", ".join(unused))
     return [] if number is None else [number]
@@ -213,9 +243,14 @@ def _chosen(top: list[Row], columns: Sequence[str | int], has_header: bool, name
         for missing in wanted - set(() if line is None else headings(line)):
             raise UserError(f"{name} has no column {missing!r}. {suggest(missing, top[line or 0] if top else ())}")
     else:
-        line = 0 if has_header else next((n for n, row in enumerate(top) if named_columns(row, FACTS)), None)
+        first = next((n for n, row in enumerate(top) if filled(row) > 2), None)
+        line = 0 if has_header else first if first is not None and named_columns(top[first], FACTS) else None
     places = [c - 1 if isinstance(c, int) else headings(line or 0).index(c.strip().lower()) for c in columns]
     if len(set(places)) < len(places):
         raise UserError("dataset.columns names one column twice.")
+    labels = [
+        n for n in range(max(map(len, top), default=0)) if n not in places and {*(_numbers(top, n) or ())} == {1, -1}
+    ]
+    places += labels[: 4 - len(places)]  # leaving that out would make facts of false triples
     # A row may have any number of further cells, unless a header says how many.
     return _Layout(places, 1 << 30) if line is None else _Layout(places, len(top[line]), line + 1, top[line])

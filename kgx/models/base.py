@@ -143,6 +143,10 @@ class Model(nn.Module):
         """The columns that say where each entity lies."""
         return self.entities.weight
 
+    def relation_rows(self) -> Rows:
+        """For export."""
+        return self.relations.weight
+
     def uncertainties(self) -> dict[str, Tensor]:
         """For `entities`, and perhaps `relations`, the variance that the model gives each."""
         return {}

@@ -16,7 +16,7 @@ from kgx.models.base import Encoded, Frame, Model, Rows
 _GROWING = 0.2, 0.7  # the stretch of training in which components are spawned
 _TRIED = 16  # of the facts that want a component of their own
 _NEARER = 0.6  # a fact would move to a new component at this share of its present distance
-_SEATED = 30_000  # facts that take a seat before each epoch
+_SEATED = 300  # facts of each relation that take a seat before each epoch
 _LEAST_SHARE = 0.08  # of its relation's facts, below which a component closes
 
 
@@ -88,6 +88,12 @@ class TransG(Model):
         """The update gate: a fact is left alone once it is M·exp(γ) times as likely as its corruption."""
         return self.frame.margin + self.counts[self.relation_ids(queries)[0], None].log()
 
+    def relation_rows(self) -> Rows:
+        """With zeros for the components that are closed."""
+        return self.relations.weight * (torch.arange(self.room, device=self.counts.device) < self.counts[:, None]).view(
+            -1, 1
+        )
+
     def uncertainties(self) -> dict[str, Tensor]:
         return {"entities": self._variance(self.variances.weight[:, 0])}
 
@@ -109,7 +115,10 @@ class TransG(Model):
         """The Chinese restaurant process: facts take seats, near-empty tables close, and one a relation may open."""
         if done < _GROWING[0] or self.room == 1:
             return
-        facts = triples[torch.randperm(len(triples), generator=noise, device=triples.device)[:_SEATED]]
+        facts = triples[torch.randperm(len(triples), generator=noise, device=triples.device)]
+        ordered, order = facts[:, 1].sort(stable=True)
+        turn = torch.arange(len(facts), device=facts.device) - torch.searchsorted(ordered, ordered)
+        facts = facts[order[turn < _SEATED].sort().values]
         queries = Queries.of(facts, len(facts) // 2)
         (ids, tails), densities = self.relation_ids(queries), self.seating(queries)
         gaps = self.entities(queries.answers) - self.entities(queries.anchors)

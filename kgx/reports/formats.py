@@ -77,14 +77,23 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda match: ascii(match[0])[1:-1], text)
 
 
-def to_csv(table: Table, separator: str = ",") -> str:
+def _inert_rows(table: Table) -> list[list[Any]]:
     def inert(value: Any) -> Any:  # a spreadsheet would run these as formulas
         return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
-    text, columns = io.StringIO(), table.columns
-    writer = csv.writer(text, delimiter=separator, lineterminator="\n")
-    writer.writerows(map(inert, row) for row in [columns, *(map(row.get, columns) for row in table.rows)])
+    columns = table.columns
+    return [[*map(inert, row)] for row in [columns, *(map(row.get, columns) for row in table.rows)]]
+
+
+def to_csv(table: Table) -> str:
+    csv.writer(text := io.StringIO(), lineterminator="\n").writerows(_inert_rows(table))
     return text.getvalue()
+
+
+def to_tsv(table: Table) -> str:
+    """Quotes are data, as they are when kgx reads TSV. Tabs and line ends are spelt out."""
+    rows = (("" if cell is None else printable(str(cell)) for cell in row) for row in _inert_rows(table))
+    return "".join("\t".join(row) + "\n" for row in rows)
 
 
 def to_json(table: Table) -> str:
@@ -120,7 +129,7 @@ def to_latex(table: Table) -> str:
 
 FORMATS: dict[str, Callable[[Table], str]] = {
     "csv": to_csv,
-    "tsv": lambda table: to_csv(table, "\t"),
+    "tsv": to_tsv,
     "json": to_json,
     "markdown": to_markdown,
     "latex": to_latex,

@@ -107,7 +107,7 @@ class Run:
         return np.array([row["score"] for row in self.task.predict(Question(facts))], np.float32)
 
     def evaluate(
-        self, settings: Settings | None = None, test: "Source | None" = None, encoding: str = "utf-8"
+        self, settings: Settings | None = None, test: "Source | None" = None, encoding: str | None = None
     ) -> Evaluation:
         """Evaluate `evaluator.split` anew, or the facts of another `test`. Nothing in the folder changes."""
         config = self.config_for(settings or {})
@@ -122,7 +122,8 @@ class Run:
         with using_threads(config.threads), memory_errors():
             task: Any = self.task_on(pick_device(config.device), config)
             if test is not None:
-                task.graph = with_test(task.graph, test, encoding, needs_values=config.task == "confidence")
+                dataset = config.dataset.model_copy(update={"encoding": encoding or config.dataset.encoding})
+                task.graph = with_test(task.graph, test, dataset, needs_values=config.task == "confidence")
             return task.evaluate(config.evaluator.split if test is None else "test")
 
     def config_for(self, settings: Settings) -> Config:

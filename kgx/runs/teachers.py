@@ -65,6 +65,8 @@ def _given(path: str, student: Config) -> Run:
     run = Run(path, trust=getattr(Run(path).config.model, "target", None) == student.model.model_dump()["target"])
     if run.config.task != "confidence" or run.config.dataset.sha256 != student.dataset.sha256:
         raise UserError(f"train.teachers: {path} is not a confidence model of the same data, with the same splits.")
+    if run.is_refitted:
+        raise UserError(f"train.teachers: {path} was refitted on the held-out facts too, and would give them away.")
     return run
 
 

@@ -129,7 +129,8 @@ def _execute(
     kind.rehearse(config, device)
     task = kind(config, data, device)
     log.info("Training %s on %s, on %s, in %s", config.model.name, config.dataset.label, device, folder.path)
-    if config.evaluator.name != "cells" and not config.dataset.is_synthetic:
+    # Every trial of a sweep would find the same, and tell only its log.
+    if shelf.parent == folder.path and config.evaluator.name != "cells" and not config.dataset.is_synthetic:
         for warning in warnings_about(findings(data)):
             log.info("%s", warning)
     if isinstance(task, Confidence) and task.settings.train.semi_supervised:

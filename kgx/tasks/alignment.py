@@ -1,5 +1,6 @@
 """Entity alignment: find the entities that two graphs have in common, from some known links."""
 
+import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -157,7 +158,7 @@ class Alignment(Task):
         """The links whose target is taken away, so that their source should go unmatched."""
         links, is_hiding = self.pair.links[split], self.is_open and not (split == "test" and self.pair.is_complete)
         return np.random.default_rng(0).permutation(links)[
-            : int(self.settings.evaluator.hidden * len(links)) if is_hiding else 0
+            : min(math.ceil(self.settings.evaluator.hidden * len(links) - 1e-9), len(links) - 1) if is_hiding else 0
         ]
 
     def _masks(self, *splits: str) -> tuple[np.ndarray, np.ndarray]:
@@ -205,7 +206,7 @@ class Alignment(Task):
         """A benchmark's test links are there to be found. A user's were given, and only held out for the figures."""
         fit = "test" if self.pair.is_complete else "rest"
         known, matches = _KNOWN[fit], self._matches(fit)
-        level, threshold = self._abstention or (None, None)
+        level, threshold = self._abstention or (None, None if self.pair.is_complete else 0.5)
         return Links(
             self.pair,
             np.concatenate([self.pair.links[split] for split in known]),

@@ -16,7 +16,7 @@ from kgx.clustering.posterior import Posterior
 from kgx.config.schema import Config
 from kgx.data.dataset import Arrays, section
 from kgx.data.graph import SPLITS, Graph
-from kgx.data.observations import Cells, check_world, observe, world_of
+from kgx.data.observations import Cells, check_world, observe, shape_of, two_kinds, world_of
 from kgx.errors import UserError
 from kgx.evaluation.cells import cell_metrics
 from kgx.evaluation.metrics import Metrics, break_down, overall
@@ -48,14 +48,14 @@ class Clustering(Task):
         self.graph, self.is_ranked = data, config.evaluator.name == "ranking"
         self.state: Arrays = {}
         self._observed: str | None = None
-        heads, tails = (np.unique(ends) for ends in data.triples[:, ::2].T)
-        world, everyone = self.settings.train.world, np.arange(len(data.entities))
-        is_matrix = world == "given" and len(heads) + len(tails) == len(everyone)
-        families = {"heads": heads, "tails": tails} if is_matrix else {"entities": everyone}
+        world, everyone, kinds = self.settings.train.world, np.arange(len(data.entities)), two_kinds(data)
+        families = {"heads": kinds[0], "tails": kinds[1]} if kinds else {"entities": everyone}
         families["relations"] = np.arange(len(data.relations))
         within_unit = world != "given" or all(v.min() >= 0 and v.max() <= 1 for v in data.values.values() if len(v))
         kind = models.find(config.model.name, relational)
-        domain = Domain(len(everyone), len(data.relations), families, world == "closed", within_unit, device)
+        domain = Domain(
+            len(everyone), len(data.relations), families, world == "closed" and not kinds, within_unit, device
+        )
         self.model = kind(domain, **model_settings(config, kind))
         self.chains, self.sweeps = self.model.chains(self.settings.train.chains), self.steps(config, data)
 
@@ -68,8 +68,31 @@ class Clustering(Task):
         epochs = train.max_steps or (100 if world == "open" else 600) if train.epochs == "auto" else train.epochs
         config = with_model_defaults(config, models.find(config.model.name, relational))
         config = config.with_values(train={"world": world, "epochs": epochs})
-        cls(config, data, torch.device("cpu"))
+        task = cls(config, data, torch.device("cpu"))
+        if task.is_ranked and world == "given":
+            raise UserError(
+                "evaluator=ranking needs a list of facts, and these cells have values. Set train.world=closed or open."
+            )
+        if config.train.metric == "auc_pr" and not (task._is_binary and task._cells["valid"].values.any()):
+            raise UserError(
+                "train.metric=auc_pr needs validation cells that are true or false, and some true. Use rmse."
+            )
         return config
+
+    @classmethod
+    def memory(cls, config: Config, data: Graph) -> dict[str, int]:
+        settings: Any = config
+        train, dim, (entities, relations, _) = settings.train, getattr(settings.model, "dim", 0), shape_of(data)
+        is_dense = train.world == "closed" and not two_kinds(data)
+        cells = entities**2 * relations if train.world == "closed" else len(data.triples) * (1 + train.negatives)
+        return {
+            "the number of cells, with train.world=open": 150 * cells,
+            "model.dim": 32 * (dim**4 if is_dense else relations * dim**4 + entities * dim**2),
+            "train.samples": 8
+            * train.chains
+            * min(train.samples, train.epochs)
+            * (2 * entities * dim + relations * dim**2),
+        }
 
     @classmethod
     def steps(cls, config: Config, data: Graph) -> int:
@@ -114,8 +137,12 @@ class Clustering(Task):
 
     def evaluate(self, split: str) -> Evaluation:
         if self.is_ranked:
-            graph, evaluator, triples = self.graph, self.settings.evaluator, self.graph.splits[split]
-            known = KnownAnswers(self.model.tensor(graph.triples), len(graph.entities), len(graph.relations))
+            graph, evaluator = self.graph, self.settings.evaluator
+            facts = {
+                name: rows[graph.values[name] > 0] if graph.values else rows for name, rows in graph.splits.items()
+            }
+            triples, every = facts[split], np.concatenate([facts[name] for name in SPLITS])
+            known = KnownAnswers(self.model.tensor(every), len(graph.entities), len(graph.relations))
             ranks = rank_facts(self.posterior, self.model.tensor(triples), known, evaluator.memory_mb / 2)
             by_relation = break_down(ranks, evaluator.hits, {"relation": (triples[:, 1], graph.relations)})
             return Evaluation(split, overall(ranks, evaluator.hits), by_relation, ranks)
@@ -170,7 +197,11 @@ class Clustering(Task):
         last, graph = self.posterior.samples[-1], self.graph
         parts: dict[str, Vectors | list[Row]] = {"clusters": rows} if (rows := self._clusters.table()) else {}
         if "left" in last:
-            parts["entities"] = Vectors(graph.entities, np.hstack([last["left"], last["right"]]))
+            vectors = np.hstack([last["left"], last["right"]])
+            if (heads := self.model.domain.families.get("heads")) is not None:  # each has a use for one vector alone
+                vectors = last["right"].copy()
+                vectors[heads] = last["left"][heads]
+            parts["entities"] = Vectors(graph.entities, vectors)
             parts["relations"] = Vectors(graph.relations, last["matrices"])
         return parts
 

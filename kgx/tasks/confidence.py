@@ -31,6 +31,7 @@ from kgx.training.pool import Pool
 from kgx.training.stacking import fit_head
 
 _UNCERTAINTY_PASSES = 50
+_WITHHOLDING_SEED = 2**63  # which no dataset.split_seed can be
 
 
 class Confidence(EmbeddingTask):
@@ -44,7 +45,10 @@ class Confidence(EmbeddingTask):
         head = Head(rectified=self.settings.model.head == "rect")
         if self.settings.model.head == "stacked":
             facts, confidences = merge_repeats(data, "train")
-            rows = spare_facts(facts, 0)[: round(min(max(len(facts) / 25, min(len(facts) / 8, 1000)), 10_000))]
+            # A grown graph withholds the same facts and new ones, so a warm start has not seen them either.
+            rows = spare_facts(data, facts, _WITHHOLDING_SEED)[
+                : round(min(max(len(facts) / 25, min(len(facts) / 8, 1000)), 10_000))
+            ]
             self._withheld = (facts[rows], confidences[rows]) if len(rows) else (facts, confidences)
             self._facts, self._confidences = np.delete(facts, rows, 0), np.delete(confidences, rows)
             with self._drawing(3):
@@ -101,6 +105,8 @@ class Confidence(EmbeddingTask):
             triples, labels = (values.to(self.device) for values in self.pool.surest(train.pool_keep))
             supplies.append(Sampled(triples, labels, train.pool_samples, train.pool_samples * train.pool_weight))
         objective.further = FurtherExamples(self.model, supplies) if supplies else None
+        if supplies and isinstance(self.model.head, StackedHead):  # their loss passes through it
+            objective.between_epochs = self._calibrate
         return objective
 
     def finish(self) -> None:

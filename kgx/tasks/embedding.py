@@ -21,6 +21,7 @@ from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
 from kgx.models.matrices import MatrixModel
+from kgx.models.transg import TransG
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
 from kgx.tasks.automatic import fill_in
@@ -156,7 +157,7 @@ class EmbeddingTask(Task):
     @torch.no_grad()
     def export(self) -> Mapping[str, Vectors | list[Row]]:
         model, names = self.embedding, {"entities": self.graph.entities, "relations": self.graph.relations}
-        relations = model.relations.weight.view(
+        relations = model.relation_rows().view(
             -1, len(names["relations"]), model.relations.weight.numel() // model.directions
         )
         parts: dict[str, Vectors | list[Row]] = {
@@ -164,6 +165,13 @@ class EmbeddingTask(Task):
         }
         for stem, rows in zip(("relations", "inverse_relations"), relations, strict=False):
             parts[stem] = Vectors(names["relations"], rows.detach().cpu().numpy())
+        if isinstance(model, TransG):
+            shares = model.log_shares(torch.arange(len(names["relations"]), device=self.device)).exp().tolist()
+            parts["components"] = [
+                {"relation": name, "component": n + 1, "weight": weight}
+                for name, weights, count in zip(names["relations"], shares, model.counts.tolist(), strict=False)
+                for n, weight in enumerate(weights[:count])
+            ]
         for kind, variances in model.uncertainties().items():
             pairs = zip(names[kind], variances.tolist(), strict=False)  # inverse relations come last
             parts[f"{kind}_uncertainty"] = [{"name": name, "variance": variance} for name, variance in pairs]
@@ -182,7 +190,7 @@ class EmbeddingTask(Task):
             "entities": len(graph.entities),
             "relations": len(graph.relations),
             "facts": {split: len(graph.splits[split]) for split in SPLITS},
-            "unseen_entities": "kept",
+            "unseen_entities": "dropped" if self.config.dataset.unseen == "drop" else "kept",
             "unseen_facts": {split: graph.unseen(split) for split in ("valid", "test")},
         }
 

@@ -27,12 +27,15 @@ class NegativeSampling:
     penalty: float = 0.0
     relation_weight: float = 0.0
     further: Callable[[Batch, Generator], Tensor] | None = None  # a loss to add
+    between_epochs: Callable[[], None] | None = None
 
     def __call__(self, step: int) -> Tensor:
         batch = self.batches.at(step)
         generator = torch.Generator(batch.weights.device).manual_seed(seed_for(self.batches.seed, 2, step))
         if step % self.batches.per_epoch == 0:
             self.model.grow(self.batches.triples, step / self.steps, generator)
+            if step and self.between_epochs:
+                self.between_epochs()
         candidates, ignored = self.negatives.draw(batch.queries, generator)
         encoded = self.model.encode(batch.queries, generator)
         scores = self.model.score(encoded, candidates)

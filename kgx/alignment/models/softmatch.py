@@ -39,7 +39,7 @@ class SoftMatch(Aligner):
         self.shape = len(setting.sides[0].entities), len(setting.sides[1].entities)
 
     def rounds(self, refitting: bool) -> int:
-        total = 1 + self.setting.schedule.iterations
+        total = max(2, 1 + self.setting.schedule.iterations)  # one weighs the evidence, and one has all the seeds
         return min(total, _LAST_ROUNDS) if refitting else total
 
     def advance(self, state: Arrays, problem: Problem, number: int, refitting: bool) -> Arrays:
