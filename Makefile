@@ -12,7 +12,7 @@ demo: install  ## Train the mirror model and TransE on the built-in graph, and p
 install: $(VENV)/.installed  ## Install kgx alone
 
 test: $(VENV)/.installed-dev  ## Run the tests
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
 test-slow: $(VENV)/.installed-clusters  ## Run the tests on real clusters, and on the benchmarks under KGX_DATA
 	scripts/offline.sh $(BIN)/pytest -m slow -rs

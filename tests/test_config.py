@@ -30,7 +30,7 @@ from scripts.generated import planted_pair, write_openea
         ("model.dims=3", "Did you mean model.dim?"),
         ("model.perod=3", "Did you mean model.period?"),
         ("evaluator.splt=valid", "Did you mean evaluator.split?"),
-        ("model=mtrans", "Did you mean mtranse?"),
+        ("model=mtranes", "Did you mean mtranse?"),
         ("dataset=wn18r", "Did you mean wn18rr?"),
         ("recipe=papr", "Did you mean paper?"),
         ("train.loss=softplsu", "Did you mean softplus?"),
@@ -138,7 +138,9 @@ def test_the_plain_recipe_has_no_extras(model, dataset):
         train.frequency_weights,
         train.penalty,
     )
-    assert not any(extras) and not config.model.reciprocal
+    assert not any(extras) and config.model.reciprocal == (
+        config.model.name == "conve"
+    )  # which builds only tail queries
 
 
 @pytest.mark.parametrize("name", ["数据 (1)", "a,b", "lr=0.1", "[x]", "it's ${home}", "1.10"])

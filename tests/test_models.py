@@ -335,11 +335,10 @@ def test_transgs_growth_survives_a_resume():
         f"dataset={write_grid()}",
         "model=transg",
         "model.dim=16",
-        "train.epochs=40",
-        "train.validate_every=40",
+        "train.patience=null",
         "train.loss=softplus",
     )
-    interrupt(150, *words, "out=broken")
+    interrupt(1000, *words, "out=broken")
     whole = kgx.train(*words, "out=whole")
     assert outcome(kgx.train(*words, "out=broken")) == outcome(whole) and whole.model.counts.max() > 1
 

@@ -8,6 +8,7 @@ from conftest import TINY
 
 from kgx.config.overrides import parse
 from kgx.config.sweep import compose_sweep
+from kgx.data.sources import Sources
 from kgx.reports.results import Result
 from kgx.sweeps.plan import Planner
 from kgx.sweeps.search import build_search
@@ -25,7 +26,7 @@ def search(score, *words):
         metrics = [None if value is None else {"valid": {"mrr": value, "mr": value}} for value in values]
         return [Result(request.folder, *request, found) for request, found in zip(requests, metrics, strict=True)]
 
-    build_search(config, Planner(Path("grid"), config.space)).run(run_trials)
+    build_search(config, Planner(Path("grid"), config.space, Sources())).run(run_trials)
     return batches
 
 

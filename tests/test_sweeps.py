@@ -143,7 +143,7 @@ def test_trials_that_diverge_raise_or_run_out_of_memory_become_rows(cli):
     result, table = cli(*words), rows("grid/results.csv")
     reasons = sorted(row["reason"][:13] for row in table)
     assert result.status == 1 and "7 of 8 trials failed" in result.err
-    assert reasons == ["", "IsADirectoryE", *["Out of memory"] * 4, *["Training dive"] * 2]
+    assert reasons == ["", "IsADirectoryE", *["This run need"] * 4, *["Training dive"] * 2]
     assert [row["status"] for row in table] == ["finished"] + ["failed"] * 7 and table[0]["best"] == "True"
     assert sorted(kgx.report("grid")["reason"].fillna("").str[:13]) == reasons
 

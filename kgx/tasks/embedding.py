@@ -97,10 +97,8 @@ class EmbeddingTask(Task):
         rule = RULES.get(train.optimizer)
         moments = 3 if rule is None else bool(rule.momentum) + bool(rule.memory and not rule.per_row)
         pairs = min(train.batch_size, len(data.splits["train"])) * train.negatives
-        return {
-            "model.dim": 4 * weights * (2 + moments),
-            "train.negatives or train.batch_size": 32 * pairs,
-        }  # 2: the best too
+        copies = 2 + moments  # the current weights, the best ones, and the optimiser's state
+        return {"model.dim": 4 * weights * copies, "train.negatives or train.batch_size": 32 * pairs}
 
     @classmethod
     def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "EmbeddingTask":

@@ -14,7 +14,8 @@ from kgx.data.dataset import Arrays
 
 NOISE_PRIOR = 1.0, 1.0  # the shape and the rate of the Gamma prior on the noise's precision
 _PARTS = {"entities": (LEFT, RIGHT), "heads": (LEFT,), "tails": (RIGHT,), "relations": (MATRICES,)}
-_START_ROUNDS, _START_PENALTY = 10, 10.0
+_START_ROUNDS, _START_PENALTIES = 10, (10.0, 3.0, 1.0, 0.1)
+_LEAST_FIT = 0.05  # the variance of a start's predictions, as a share of the values'
 _MOST_FIRST_CLUSTERS = 30
 
 
@@ -33,14 +34,10 @@ class BCTF(Factorised):
 
     def start(self, chain: int, rng: np.random.Generator) -> Arrays:
         """From the MAP estimate, with more clusters than are likely: Gibbs merges far more readily than it splits."""
-        factors = self.random_factors(rng)
-        for _ in range(_START_ROUNDS):
-            self.likelihood.fit(factors)
-            factors = self.descend(factors, _START_PENALTY)
-        state = self.arrays(factors)
+        state = self.arrays(self._map_estimate(rng))
         for family in self.domain.families:
             values = self._members(state, family)
-            count = min(len(values) // 4, _MOST_FIRST_CLUSTERS) * self.is_clustered
+            count = min(int(2 * len(values) ** 0.5), len(values) - 1, _MOST_FIRST_CLUSTERS) * self.is_clustered
             with warnings.catch_warnings(action="ignore"):  # of clusters that are left empty
                 is_varied = count > 1 and len(np.unique(values, axis=0)) > count
                 labels = kmeans2(values, count, minit="++", rng=rng)[1] if is_varied else np.zeros(len(values))
@@ -68,6 +65,17 @@ class BCTF(Factorised):
             drawn = solve(self.likelihood.evidence(factors, which), noise, *priors[which], normal)
             factors = factors.replacing(which, drawn)
         return state | self.arrays(factors) | {"noise": np.array([noise])}
+
+    def _map_estimate(self, rng: np.random.Generator) -> Factors:
+        """Under the strongest penalty that leaves a fit. On few cells a strong one gives zeros, which trap a chain."""
+        for penalty in _START_PENALTIES:
+            factors = self.random_factors(rng)
+            for _ in range(_START_ROUNDS):
+                self.likelihood.fit(factors)
+                factors = self.descend(factors, penalty)
+            if self.likelihood.fit(factors).var() > _LEAST_FIT:
+                break
+        return factors
 
     def _members(self, state: Arrays, family: str) -> np.ndarray:
         return np.hstack([state[Factors._fields[which]][self.domain.families[family]] for which in _PARTS[family]])
