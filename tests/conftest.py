@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -20,6 +21,10 @@ from kgx.data.graph import Graph
 from kgx.data.sources import Sources
 from kgx.runs import training
 from kgx.runs.request import prepare
+
+GPU = torch.cuda.is_available()
+if not GPU:
+    os.environ["TRITON_INTERPRET"] = "1"  # Triton then runs its kernels in NumPy
 
 settings.register_profile(
     "quick",
@@ -124,14 +129,14 @@ def models_for(task):
     return [name for name in options("model") if task in tasks_of(name)]
 
 
-def make_task(graph=None, **overrides):
+def make_task(graph=None, on="cpu", **overrides):
     """A task on a small graph. `train__lr` stands for `train.lr`."""
     graph = graph or family_graph(6, 0)
     values = {"model.dim": 12, "train.bfloat16": False} | {
         key.replace("__", "."): value for key, value in overrides.items()
     }
     config = prepare(compose(values), values, graph).config
-    task = tasks.find(config.task)(config, graph, torch.device("cpu"))
+    task = tasks.find(config.task)(config, graph, torch.device(on))
     task.trainer()  # draws the weights
     return task
 
@@ -170,7 +175,6 @@ def on_reference_path(monkeypatch):
     """Call it to send all further work down the path that other devices take."""
 
     def switch():
-        for module in "table", "known", "ranks":
-            monkeypatch.setattr(f"kgx.kernels.{module}.is_fused", lambda tensor: False)
+        monkeypatch.setattr("kgx.kernels.jit.HOST", None)
 
     return switch

@@ -90,7 +90,7 @@ def test_a_share_of_queries_gets_its_own_entity_as_a_negative():
 
 def test_resampled_gradients_are_sparse_and_unbiased():
     gradient = torch.tensor([-1.0, 0.0, 0.6, 0.01, 0.0, 0.2, 0.09, 0.1, 0.0])
-    sparse = resample(gradient.repeat(50_000, 1), 3, torch.Generator().manual_seed(0))
+    sparse = resample(gradient.repeat(50_000, 1), 3, torch.rand(50_000, 1, generator=torch.Generator().manual_seed(0)))
     assert (sparse[:, 1:] != 0).sum(1).max() == 3 and not sparse[:, gradient == 0].any()
     torch.testing.assert_close(sparse.mean(0), gradient, atol=2e-3, rtol=0)
 

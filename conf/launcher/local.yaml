@@ -2,4 +2,4 @@
 # Warm workers on this machine, over its GPUs or its cores.
 name: local
 workers: auto # trials at a time: per_gpu for each GPU, else one a core, up to 8
-per_gpu: 1
+per_gpu: auto # as many as its free memory and the cores allow, up to 4

@@ -8,6 +8,7 @@ from torch.nn import functional
 
 from kgx.alignment.matrices import counted, present
 from kgx.data.pair import Side
+from kgx.kernels.chunks import block_size
 
 _BLOCK = 1 << 18  # numbers in the messages that are held at a time
 
@@ -60,7 +61,8 @@ class Views:
         edges = np.column_stack([place[self.edges[:, 0]], self.edges[:, 1:]])
         projected = relations @ torch.randn(relations.shape[1], width, generator=noise).to(self.device)
         out = entities.new_zeros(len(rows), width)
-        for block in torch.from_numpy(edges[edges[:, 0] >= 0]).to(self.device).split(max(1, _BLOCK // width)):
+        chunk = max(1, block_size(_BLOCK, self.device) // width)
+        for block in torch.from_numpy(edges[edges[:, 0] >= 0]).to(self.device).split(chunk):
             head, relation, tail = block.T
             out.index_add_(0, head, projected.index_select(0, relation).mul_(entities.index_select(0, tail)))
         return unit(out)

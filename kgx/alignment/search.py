@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from kgx.errors import require
+from kgx.kernels.chunks import shrinking
 
 Search = Literal["auto", "exact", "faiss"]
 
@@ -20,7 +21,8 @@ def nearest(sources: Tensor, targets: Tensor, top: int, search: Search = "auto")
     top = min(top, len(targets))
     if search == "faiss" or (search == "auto" and sources.is_cpu and sources.numel() * len(targets) > _MOST_EXACT):
         return _by_index(sources.cpu(), targets.cpu(), top)
-    found = [(block @ targets.T).topk(top) for block in sources.split(max(1, _BLOCK // max(1, len(targets))))]
+    most = _BLOCK // max(1, len(targets))
+    found = shrinking(lambda chunk: [(block @ targets.T).topk(top) for block in sources.split(chunk)], most)
     return torch.cat([part.values for part in found]), torch.cat([part.indices for part in found])
 
 

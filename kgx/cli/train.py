@@ -2,10 +2,12 @@
 
   kgx train dataset=wn18rr model=mtranse
   kgx train dataset=./my/facts.csv model=rotate model.dim=128 out=runs/mine
+  torchrun --nproc-per-node 4 -m kgx train dataset=fb15k model=rotate
 
 Repeating the command continues an interrupted run. A finished run is never overwritten.
 """
 
+import os
 from argparse import ArgumentParser, Namespace
 
 from kgx.cli.options import add_format, add_overrides, add_quiet
@@ -19,6 +21,15 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    if "TORCHELASTIC_RUN_ID" not in os.environ:
+        return _train(arguments)
+    from kgx.runs.distributed import assist, joined
+
+    with joined() as crew:
+        return assist(crew) if crew.rank else _train(arguments)
+
+
+def _train(arguments: Namespace) -> None:
     from kgx import api
     from kgx.config.compose import to_yaml
 

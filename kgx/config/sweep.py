@@ -18,7 +18,7 @@ from kgx.files import user_path
 class LocalLauncher(Schema):
     name: Literal["local"]
     workers: PositiveInt | Auto
-    per_gpu: PositiveInt
+    per_gpu: PositiveInt | Auto
 
 
 class RayLauncher(Schema):

@@ -180,8 +180,8 @@ def _found(top: list[Row], shape: Shape, has_header: bool, name: str) -> _Layout
             is_used = not has_header and any(middle in other and other != row for other in top)  # in a graph of letters
             is_plain = shape.numbered and (_word(middle) in _PLAINLY_A_HEADING or _names_both_ends(row))
             if not is_used and (first is None or (is_plain and _is_title(top[:n], top[n + 1 :]))):
-                number = _number_column(top, n, columns, name) if shape.numbered else []
-                return _Layout(columns + number, len(row), n + 1, row)
+                of_values = _number_column(top, n, columns, name) if shape.numbered else []
+                return _Layout(columns + of_values, len(row), n + 1, row)
             if not is_used and is_plain:
                 raise UserError(f"{name}, line {n + 1}: this looks like a header, but facts stand above it.")
         elif first is None and shape.numbered and _names_both_ends(row):

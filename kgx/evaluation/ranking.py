@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from kgx.kernels.chunks import shrinking
 from kgx.kernels.known import KnownAnswers, Spans
 from kgx.kernels.queries import Queries
 from kgx.kernels.ranks import rank
@@ -35,12 +36,17 @@ def rank_facts(model: Scorer, triples: Tensor, known: KnownAnswers, memory_mb: f
     return Ranks(ranks[..., 0], ranks[..., 1])
 
 
-@torch.no_grad()
 def rank_end(model: Scorer, triples: Tensor, asks_tail: bool, known: KnownAnswers, memory_mb: float) -> np.ndarray:
     """[n, 2]: each tail's or head's rank without the other known answers, and among all."""
+    most = queries_at_a_time(known.entities, memory_mb)
+    return shrinking(lambda chunk: _rank_end(model, triples, asks_tail, known, chunk), most)
+
+
+@torch.no_grad()
+def _rank_end(model: Scorer, triples: Tensor, asks_tail: bool, known: KnownAnswers, chunk: int) -> np.ndarray:
     # Facts that pose the same query are brought together and share one row of scores.
     codes, order = known.code(Queries.of(triples, len(triples) * asks_tail)).sort()
-    counts, chunk = codes.unique_consecutive(return_counts=True)[1], queries_at_a_time(known.entities, memory_mb)
+    counts = codes.unique_consecutive(return_counts=True)[1]
     doubled, buffer, done = triples.new_empty(len(triples), 2), None, 0
     for sizes in counts.split(chunk):
         rows = torch.repeat_interleave(sizes)

@@ -1,7 +1,7 @@
 """How a query is compared with a key: a term per coordinate, summed.
 
-Each term is written once, with its slope beside it. The same function runs on tensors in `reference` and is inlined
-into the vector loops of `fused`, so it may use arithmetic and only those torch functions that `lanes` defines.
+Each term is written once, with its slope beside it. The same function runs on tensors in `reference`, is inlined into
+the vector loops of `fused` and is transcribed for `gpu`, so it may use arithmetic and the torch functions of `lanes`.
 """
 
 import math

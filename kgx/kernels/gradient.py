@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import torch
 from torch import Tensor
 
 from kgx.kernels.comparisons import Comparison
@@ -14,6 +15,10 @@ class Candidates(NamedTuple):
     own: Tensor  # [queries, n]
     shared: Tensor  # [m]
 
+    def flat(self) -> Tensor:
+        """[queries, n + m]."""
+        return torch.cat([self.own, self.shared.expand(len(self.own), -1)], 1)
+
 
 @dataclass
 class Pairs:
@@ -24,7 +29,7 @@ class Pairs:
     keys: Tensor  # [entities, columns]
     candidates: Candidates
     weights: Tensor  # [queries, n + m]
-    order: Any = None  # the fused loops' sort by entity, made once for both gradients
+    order: Any = None  # what a path works out once for both gradients
 
 
 @dataclass

@@ -20,9 +20,12 @@ inlined = register_jitable(error_model="numpy", forceinline=True, _nrt=False)
 """Marks a plain function, which allocates nothing, as callable from compiled loops."""
 
 
+HOST = "cpu"
+
+
 def is_fused(tensor: Tensor) -> bool:
-    """Whether work on this tensor takes the compiled loops. Other devices and precisions take the reference path."""
-    return tensor.is_cpu and (tensor.dtype == torch.float32 or not tensor.is_floating_point())
+    """Whether work on this tensor takes the compiled loops. Elsewhere, no shape in a step depends on any value."""
+    return tensor.device.type == HOST and (tensor.dtype == torch.float32 or not tensor.is_floating_point())
 
 
 @functools.cache

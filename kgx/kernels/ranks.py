@@ -27,9 +27,10 @@ def rank(scores: Tensor, rows: Tensor, answers: Tensor, known: KnownAnswers, spa
     if len(rows) > len(scores):  # so that no copy is larger than the scores
         parts = zip(*(values.split(len(scores)) for values in (rows, answers, *spans)), strict=True)
         return torch.cat([rank(scores, some, theirs, known, Spans(*rest)) for some, theirs, *rest in parts])
-    halves = _halves(scores[rows], scores[rows, answers][:, None]).scatter_(1, answers[:, None], 0)
-    facts = known.contains(spans, torch.arange(scores.shape[1], device=scores.device)[None])
-    return 2 + torch.stack([halves.masked_fill(facts, 0).sum(1), halves.sum(1)], 1)
+    own, (owners, facts) = scores[rows, answers], known.listed(spans)
+    raw = 2 + _halves(scores[rows], own[:, None]).sum(1) - _halves(own, own)
+    others = _halves(scores[rows[owners], facts], own[owners]) * (facts != answers[owners])
+    return torch.stack([raw.index_add(0, owners, -others), raw], 1)
 
 
 @parallel

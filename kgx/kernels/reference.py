@@ -1,6 +1,7 @@
-"""Scores, gradients and updates in plain torch: the path for any device, and the truth that `fused` is tested against.
+"""Scores, gradients and updates in plain torch: the path for any device, and the truth that others are tested against.
 
-Pairs are taken a chunk at a time, so memory is bounded whatever the batch, the negatives and the dimension.
+Pairs are taken a chunk at a time, so memory is bounded whatever the batch, the negatives and the dimension. No shape
+depends on a value, so a device never waits for the host.
 """
 
 from collections.abc import Iterator
@@ -9,21 +10,22 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from kgx.kernels.chunks import shrinking
 from kgx.kernels.comparisons import DOT, Comparison, Parts
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
-from kgx.kernels.rules import FREE, Bounds, Moments, Rule, blend, normalise, remember, shrinkage
+from kgx.kernels.rules import FREE, Bounds, Moments, Rule, advance, shrinkage, weigh
 
 CHUNK = 1 << 24
-"""The most numbers in a pairs × coordinates temporary."""
+"""The most numbers in a pairs × coordinates temporary. Fewer are taken if the device runs out of memory."""
 
 
 def _chunks(
-    comparison: Comparison, queries: Tensor, keys: Tensor, ids: Tensor
+    comparison: Comparison, queries: Tensor, keys: Tensor, ids: Tensor, chunk: int
 ) -> Iterator[tuple[tuple[slice, slice], Parts, Parts]]:
     """Blocks of the [queries, n] grid of pairs, with their queries' and keys' parts. `ids` may be [1, n] for all."""
     width = max(queries.shape[1], keys.shape[1])
-    across = max(1, min(ids.shape[1], CHUNK // width))
-    down = max(1, CHUNK // (width * across))
+    across = max(1, min(ids.shape[1], chunk // width))
+    down = max(1, chunk // (width * across))
     for top in range(0, len(queries), down):
         for left in range(0, ids.shape[1], across):
             rows, columns = slice(top, top + down), slice(left, left + across)
@@ -44,18 +46,17 @@ def _of_pairs(comparison: Comparison, query: Parts, key: Parts) -> Any:
 
 
 def _fill(comparison: Comparison, queries: Tensor, keys: Tensor, ids: Tensor, out: Tensor) -> None:
-    for place, query, key in _chunks(comparison, queries, keys, ids):
-        out[place] = comparison.sign * comparison.term(query, key, _of_pairs(comparison, query, key)).sum(-1)
+    def fill(chunk: int) -> None:
+        for place, query, key in _chunks(comparison, queries, keys, ids, chunk):
+            out[place] = comparison.sign * comparison.term(query, key, _of_pairs(comparison, query, key)).sum(-1)
+
+    shrinking(fill, CHUNK)
 
 
-def _flatten(candidates: Candidates) -> Tensor:
-    return torch.cat([candidates.own, candidates.shared.expand(len(candidates.own), -1)], 1)
-
-
-def _slopes(pairs: Pairs, side: int) -> Iterator[tuple[slice, Tensor, Tensor]]:
+def _slopes(pairs: Pairs, side: int, chunk: int) -> Iterator[tuple[slice, Tensor, Tensor]]:
     """Each block's queries, its entities, and its weighted slopes by the queries (side 0) or the keys (side 1)."""
-    comparison, ids = pairs.comparison, _flatten(pairs.candidates)
-    for place, query, key in _chunks(comparison, pairs.queries, pairs.keys, ids):
+    comparison, ids = pairs.comparison, pairs.candidates.flat()
+    for place, query, key in _chunks(comparison, pairs.queries, pairs.keys, ids, chunk):
         slope = torch.cat(
             torch.broadcast_tensors(*comparison.slope(query, key, _of_pairs(comparison, query, key))[side]), -1
         )
@@ -82,39 +83,49 @@ def score(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: Can
 
 def query_gradient(pairs: Pairs) -> Tensor:
     """The loss's gradient by the queries."""
-    out = torch.zeros_like(pairs.queries)
-    for rows, _, slopes in _slopes(pairs, 0):
-        out[rows] += slopes.sum(1)
-    return out
+
+    def summed(chunk: int) -> Tensor:
+        out = torch.zeros_like(pairs.queries)
+        for rows, _, slopes in _slopes(pairs, 0, chunk):
+            out[rows] += slopes.sum(1)
+        return out
+
+    return shrinking(summed, CHUNK)
 
 
-def _sum_rows(table: Tensor, gradient: Gradient) -> tuple[Tensor, Tensor]:
-    """The touched rows in order, and the gradient of each."""
+def _sum_rows(table: Tensor, gradient: Gradient, chunk: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Rows among which are all that the gradient touches, perhaps repeated; the gradient of each; and which it does."""
     pairs = gradient.pairs
-    paired = [_flatten(pairs.candidates)[pairs.weights != 0]] if pairs else []
-    touched = torch.cat(gradient.ids + paired).unique()
-    # Pairs of weight zero add their zeros to a neighbour, or to the spare last row.
-    sums = table.new_zeros(len(touched) + 1, table.shape[1])
-    for ids, rows in zip(gradient.ids, gradient.rows, strict=True):
-        sums.index_put_((torch.searchsorted(touched, ids.contiguous()),), rows, accumulate=True)
-    for _, ids, slopes in _slopes(pairs, 1) if pairs else ():
-        sums.index_put_((torch.searchsorted(touched, ids.contiguous()),), slopes, accumulate=True)
-    return touched, sums[:-1]
+    named = torch.cat(gradient.ids + ([pairs.candidates.flat().flatten()] if pairs else []))
+    rows = named.sort().values if len(named) < len(table) else torch.arange(len(table), device=table.device)
+    sums, touches = table.new_zeros(len(rows), table.shape[1]), table.new_zeros(len(rows))
+
+    def add(ids: Tensor, values: Tensor, to: Tensor) -> None:
+        to.index_put_((torch.searchsorted(rows, ids.contiguous()),), values, accumulate=True)
+
+    for ids, values in zip(gradient.ids, gradient.rows, strict=True):
+        add(ids, values, sums)
+        add(ids, table.new_ones(()), touches)
+    if pairs:
+        add(pairs.candidates.flat(), (pairs.weights != 0).to(table.dtype), touches)
+        for _, ids, slopes in _slopes(pairs, 1, chunk):
+            add(ids, slopes, sums)
+    first = torch.searchsorted(rows, rows)
+    return rows, sums[first], touches[first, None] > 0
 
 
-def descend(table: Tensor, gradient: Gradient, moments: Moments, rule: Rule, lr: float, bounds: Bounds = FREE) -> None:
+def descend(
+    table: Tensor, gradient: Gradient, moments: Moments, rule: Rule, lr: float | Tensor, bounds: Bounds = FREE
+) -> None:
     """Update the rows of `table` that the gradient touches, and their moments. Other rows stay as they are."""
-    rows, summed = _sum_rows(table, gradient)
-    mean_mass = moments.mass[rows, :1] = blend(moments.mass[rows, :1], 1.0, rule.momentum)
-    square_mass = moments.mass[rows, 1:] = blend(moments.mass[rows, 1:], 1.0, rule.memory)
-    step = summed
-    if rule.momentum:
-        step = moments.mean[rows] = blend(moments.mean[rows], summed, rule.momentum)
-    if rule.memory:
-        energy = summed.square().mean(1, keepdim=True) if rule.per_row else summed.square()
-        size = moments.square[rows] = remember(moments.square[rows], energy, rule.memory)
-        step = normalise(step, size, square_mass, rule.epsilon)
-    table[rows] = bounded(table[rows] - lr / mean_mass * step, bounds)
+    rows, summed, is_touched = shrinking(lambda chunk: _sum_rows(table, gradient, chunk), CHUNK)
+    before = tuple(tensor[rows] for tensor in (table, *moments))
+    masses = weigh(before[3].chunk(2, 1), rule)
+    energy = summed.square().mean(1, keepdim=True) if rule.per_row else summed.square()
+    weights, mean, square = advance(before, summed, energy, masses, lr, rule)
+    after = bounded(weights, bounds), mean, square, torch.cat(masses, 1)
+    for tensor, old, new in zip((table, *moments), before, after, strict=True):
+        tensor[rows] = torch.where(is_touched, new, old)
 
 
 def bounded(rows: Tensor, bounds: Bounds) -> Tensor:

@@ -62,6 +62,24 @@ def normalise(mean: Tensor, square: Tensor, mass: Tensor, epsilon: float) -> Ten
     return mean / (torch.sqrt(square * (1 / mass)) + epsilon)
 
 
+def weigh(masses: tuple[Tensor, ...], rule: Rule) -> tuple[Tensor, Tensor]:
+    """The two columns of `Moments.mass` after one more step."""
+    return blend(masses[0], 1.0, rule.momentum), blend(masses[1], 1.0, rule.memory)
+
+
+def advance(
+    row: tuple[Tensor, ...], summed: Tensor, energy: Tensor, masses: tuple[Tensor, ...], lr: float | Tensor, rule: Rule
+) -> tuple[Tensor, Tensor, Tensor]:
+    """A row's weights, mean and square after a step. `energy` is the gradient's square, or that's mean over the row."""
+    step, mean, square = summed, row[1], row[2]
+    if rule.momentum:
+        step = mean = blend(mean, summed, rule.momentum)
+    if rule.memory:
+        square = remember(square, energy, rule.memory)
+        step = normalise(step, square, masses[1], rule.epsilon)
+    return row[0] - lr / masses[0] * step, mean, square
+
+
 @inlined
 def shrinkage(square: Tensor, radius: float) -> Tensor:
     """The factor that brings a vector of this squared length into the ball."""

@@ -1,24 +1,20 @@
 """An embedding table whose lookups, comparisons and updates cost what they touch, not what the table holds."""
 
-from types import ModuleType
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from kgx.kernels import fused, reference
+from kgx.kernels import reference
 from kgx.kernels.comparisons import DOT, Comparison
 from kgx.kernels.gradient import Candidates, Gradient, Pairs
 from kgx.kernels.jit import is_fused
 from kgx.kernels.lanes import HAS_BFLOAT16
-from kgx.kernels.rules import FREE, Bounds, Moments, Rule
+from kgx.kernels.paths import path_of
+from kgx.kernels.rules import FREE, Moments, Rule
 
 _NEGLIGIBLE = 1e-15  # a pair's weight. Smaller ones move nothing, and their squares are slow subnormal numbers.
-
-
-def _path(tensor: Tensor) -> ModuleType:
-    return fused if is_fused(tensor) else reference
 
 
 class Table(nn.Module):
@@ -46,19 +42,23 @@ class Table(nn.Module):
         """The scores [queries, own + shared] of queries against candidate rows. One call per backward pass."""
         return _with_product(queries, self.weight, self, comparison, candidates)
 
-    def descend(self, moments: Moments, rule: Rule, lr: float) -> None:
+    @torch.no_grad()
+    def descend(self, moments: Moments, rule: Rule, lr: float | Tensor) -> None:
         """Take one optimiser step on the rows that the last backward pass touched."""
         if self.weight.grad is not None:  # a penalty on the whole table touches every row
             self.gradient.ids.append(torch.arange(len(self), device=self.weight.device))
             self.gradient.rows.append(self.weight.grad)
             self.weight.grad = None
-        self._spend(self.weight, moments, rule, lr, self.bounds)
+        gradient, self.gradient = self.gradient, Gradient()
+        if gradient.ids or gradient.pairs:
+            path_of(self.weight).descend(self.weight, gradient, moments, rule, lr, self.bounds)
 
     def densify(self) -> None:
         """Add the noted gradient to `weight.grad`."""
         if self.weight.grad is None:
             self.weight.grad = torch.zeros_like(self.weight)
-        self._spend(self.weight.grad, Moments.start(self.weight, Rule()), Rule(), lr=-1.0)
+        gradient, self.gradient = self.gradient, Gradient()
+        add_up(gradient, self.weight.grad)
 
     @torch.no_grad()
     def constrain(self) -> None:
@@ -66,11 +66,12 @@ class Table(nn.Module):
         if self.bounds != FREE:
             self.weight.copy_(reference.bounded(self.weight, self.bounds))
 
-    @torch.no_grad()
-    def _spend(self, target: Tensor, moments: Moments, rule: Rule, lr: float, bounds: Bounds = FREE) -> None:
-        gradient, self.gradient = self.gradient, Gradient()
-        if gradient.ids or gradient.pairs:
-            _path(target).descend(target, gradient, moments, rule, lr, bounds)
+
+@torch.no_grad()
+def add_up(gradient: Gradient, out: Tensor) -> None:
+    """Add a table's gradient to a tensor of the table's shape."""
+    if gradient.ids or gradient.pairs:
+        path_of(out).descend(out, gradient, Moments.start(out, Rule()), Rule(), lr=-1.0)
 
 
 def compare(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: Candidates) -> Tensor:
@@ -81,15 +82,15 @@ def compare(comparison: Comparison, queries: Tensor, keys: Tensor, candidates: C
 @torch.no_grad()
 def compare_all(comparison: Comparison, queries: Tensor, keys: Tensor, out: Tensor) -> Tensor:
     """The scores [queries, keys], written to `out`."""
-    return _path(keys).score_all(comparison, queries, keys.contiguous(), out)
+    return path_of(keys).score_all(comparison, queries, keys.contiguous(), out)
 
 
-def descend_whole(weight: nn.Parameter, moments: Moments, rule: Rule, lr: float) -> None:
+def descend_whole(weight: nn.Parameter, moments: Moments, rule: Rule, lr: float | Tensor) -> None:
     """One optimiser step on a parameter that is not a table, from its `grad`."""
     if weight.grad is not None:
         rows = weight.detach().view(len(moments.mass), -1)
         gradient = Gradient([torch.arange(len(rows), device=rows.device)], [weight.grad.view_as(rows)])
-        _path(rows).descend(rows, gradient, moments, rule, lr)
+        path_of(rows).descend(rows, gradient, moments, rule, lr)
         weight.grad = None
 
 
@@ -113,7 +114,7 @@ class _Compare(torch.autograd.Function):
     ) -> Tensor:
         ctx.save_for_backward(queries, keys)
         ctx.table, ctx.comparison, ctx.candidates = table, comparison, candidates
-        return _path(keys).score(comparison, queries, keys, candidates)
+        return path_of(keys).score(comparison, queries, keys, candidates)
 
     @staticmethod
     def backward(ctx: Any, weights: Tensor) -> tuple[Tensor | None, ...]:
@@ -124,11 +125,15 @@ class _Compare(torch.autograd.Function):
         gradient.pairs = Pairs(
             ctx.comparison, queries, keys, ctx.candidates, functional.hardshrink(weights, _NEGLIGIBLE)
         )
-        by_queries = _path(keys).query_gradient(gradient.pairs)
+        by_queries = path_of(keys).query_gradient(gradient.pairs)
         if ctx.table is None:
-            by_keys = torch.zeros_like(keys)
-            _path(keys).descend(by_keys, gradient, Moments.start(keys, Rule()), Rule(), lr=-1.0)
+            add_up(gradient, by_keys := torch.zeros_like(keys))
         return by_queries, by_keys, None, None, None
+
+
+def _has_bfloat16(tensor: Tensor) -> bool:
+    """Whether its device multiplies that type in hardware."""
+    return torch.cuda.is_bf16_supported(False) if tensor.is_cuda else HAS_BFLOAT16 and is_fused(tensor)
 
 
 def _with_product(
@@ -139,7 +144,7 @@ def _with_product(
     if comparison != DOT or len(shared) == 0:
         return _Compare.apply(queries, keys, table, comparison, candidates)
     rows = keys.index_select(0, shared) if table is None else table(shared)
-    is_coarse = table is not None and table.is_coarse and HAS_BFLOAT16 and is_fused(queries)
+    is_coarse = table is not None and table.is_coarse and _has_bfloat16(queries)
     products = (queries.bfloat16() @ rows.bfloat16().T).float() if is_coarse else queries @ rows.T
     if own.shape[1] == 0:
         return products

@@ -10,6 +10,7 @@ from torch.nn import functional
 from kgx.errors import UserError
 from kgx.kernels.comparisons import Comparison
 from kgx.kernels.gradient import Candidates
+from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import Table, compare, compare_all
 
@@ -102,7 +103,7 @@ class Model(nn.Module):
         if self.key is None and not again:
             return self.rescale(self.entities.compare(self.comparison, encoded.vectors, candidates))
         own, shared = candidates
-        ids, places = torch.cat([own.flatten(), shared]).unique(return_inverse=True)
+        ids, places = _distinct(torch.cat([own.flatten(), shared]), len(self.entities))
         renumbered = Candidates(places[: own.numel()].view_as(own), places[own.numel() :])
         return self.rescale(compare(self.comparison, encoded.vectors, self._keys(self.entities(ids)), renumbered))
 
@@ -153,6 +154,15 @@ class Model(nn.Module):
 
     def _keys(self, rows: Rows) -> Rows:
         return rows if self.key is None else self.key(rows)
+
+
+def _distinct(ids: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """These ids below `count`, in a list no longer than either, and the place of each in it."""
+    if is_fused(ids):
+        return ids.unique(return_inverse=True)
+    if len(ids) <= count:
+        return ids, torch.arange(len(ids), device=ids.device)
+    return ids[:1].repeat(count).scatter_(0, ids, ids), ids
 
 
 def drop(rows: Tensor, rate: float, noise: Generator | None) -> Tensor:

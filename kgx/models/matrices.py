@@ -1,8 +1,9 @@
-"""What models with a matrix for each relation share. No matrix is ever copied for each query."""
+"""What models with a matrix for each relation share. On the CPU, no matrix is copied for each query."""
 
 import torch
 from torch import Tensor
 
+from kgx.kernels.jit import is_fused
 from kgx.models.base import Frame, Model, Rows
 
 
@@ -14,7 +15,11 @@ class MatrixModel(Model):
         self.dim = dim
 
     def mapped(self, rows: Rows, ids: Tensor, transposed: bool = False) -> tuple[Rows, Rows]:
-        """Each row times its relation's matrix, a relation at a time, and the further columns of that relation."""
+        """Each row times its relation's matrix, and the further columns of that relation."""
+        if not is_fused(ids):
+            matrices, further = self.relations(ids).tensor_split([self.dim**2], 1)
+            matrices = matrices.view(-1, self.dim, self.dim)
+            return (rows[:, None] @ (matrices.mT if transposed else matrices))[:, 0], further
         ordered, order = ids.sort(stable=True)
         distinct, group, counts = ordered.unique_consecutive(return_inverse=True, return_counts=True)
         matrices, further = self.relations(distinct).tensor_split([self.dim**2], 1)

@@ -7,8 +7,10 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Generator, Tensor, nn
 
+from kgx.kernels.chunks import block_size
 from kgx.kernels.comparisons import NORMS
 from kgx.kernels.gradient import Candidates
+from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import Table, compare_all
 from kgx.models.base import Encoded, Frame, Model, Rows
@@ -61,7 +63,8 @@ class TransG(Model):
         """A vector for each query's first component, then for each second one that is open, and so on."""
         components, owners = self._open(ids)
         signs = torch.where(owners < tails, 1.0, -1.0)[:, None]
-        return anchors.index_select(0, owners) + signs * self.relations(ids[owners] * self.room + components), None
+        rows = ids[owners] * self.room + components * (components < self.counts[ids[owners]])
+        return anchors.index_select(0, owners) + signs * self.relations(rows), None
 
     def score(self, encoded: Encoded, candidates: Candidates, again: bool = False) -> Tensor:
         return self._mixed(self._densities(encoded, candidates, again), self._blocks(encoded.queries))
@@ -71,8 +74,9 @@ class TransG(Model):
         vectors, ids, everyone = self.encode(queries).vectors, self.relation_ids(queries)[0], self.entities.weight
         out = vectors.new_empty(len(ids), len(everyone)) if out is None else out
         (components, owners), variances = self._open(ids), self._variance(self.variances.weight.T)
-        shares, chunk = self.log_shares(ids)[owners, components, None], max(16, 2**20 // len(everyone))
-        for start in range(0, len(ids), chunk):  # so that the passes over the scores stay in the cache
+        shares = self.log_shares(ids)[owners, components, None]
+        chunk = max(16, block_size(2**20, ids.device) // len(everyone))
+        for start in range(0, len(ids), chunk):
             rows = ((start <= owners) & (owners < start + chunk)).nonzero()[:, 0]
             scores = compare_all(self.comparison, vectors[rows], everyone, vectors.new_empty(len(rows), len(everyone)))
             spreads, local = (
@@ -162,13 +166,19 @@ class TransG(Model):
                 self.counts[relation] += 1
 
     def _open(self, ids: Tensor) -> tuple[Tensor, Tensor]:
-        """The open components of these relations, first ones first: each one's number, and its place in `ids`."""
+        """The open components of these relations, first ones first: each one's number, and its place in `ids`.
+
+        Where shapes must be static the closed ones are among them, with a share of zero.
+        """
+        if not is_fused(ids):
+            every = torch.arange(self.room * len(ids), device=ids.device)
+            return every // len(ids), every % len(ids)
         components, owners = (torch.arange(self.room, device=ids.device)[:, None] < self.counts[ids]).nonzero().T
         return components, owners
 
     def _blocks(self, queries: Queries) -> tuple[Tensor, ...]:
         components, owners = self._open(self.relation_ids(queries)[0])
-        return owners.split(components.bincount().tolist())
+        return owners.split(components.bincount().tolist()) if is_fused(owners) else owners.chunk(self.room)
 
     def _densities(self, encoded: Encoded, candidates: Candidates, again: bool) -> Tensor:
         """[open components, candidates]."""

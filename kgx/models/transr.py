@@ -8,6 +8,7 @@ from torch import Generator, Tensor, nn
 
 from kgx.kernels.comparisons import NORMS
 from kgx.kernels.gradient import Candidates
+from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import compare, compare_all
 from kgx.models.base import Encoded, Frame, Rows
@@ -37,16 +38,18 @@ class TransR(MatrixModel):
         return anchors + change + torch.cat([shift[:tails], -shift[tails:]]), None
 
     def score(self, encoded: Encoded, candidates: Candidates, again: bool = False) -> Tensor:
-        """An entity is mapped once for each relation that it is a candidate of."""
-        (own, shared), count = candidates, len(self.entities)
-        pairs = self.relation_ids(encoded.queries)[0][:, None] * count + torch.cat(
-            [own, shared.expand(len(own), -1)], 1
-        )
-        codes, places = pairs.unique(return_inverse=True)
-        distinct, sizes = (codes // count).unique_consecutive(return_counts=True)
-        groups = zip((codes % count).split(sizes.tolist()), self._matrices(self.relations(distinct)), strict=True)
-        keys = torch.cat([self.entities(ids) @ matrix for ids, matrix in groups])
-        return compare(self.comparison, encoded.vectors, keys, Candidates(places, shared[:0]))
+        """An entity is mapped once for each relation that it is a candidate of, or off the CPU for each query."""
+        relations, ids, count = self.relation_ids(encoded.queries)[0], candidates.flat(), len(self.entities)
+        if is_fused(ids):
+            codes, places = (relations[:, None] * count + ids).unique(return_inverse=True)
+            distinct, sizes = (codes // count).unique_consecutive(return_counts=True)
+            groups = zip((codes % count).split(sizes.tolist()), self._matrices(self.relations(distinct)), strict=True)
+            keys = torch.cat([self.entities(some) @ matrix for some, matrix in groups])
+        else:
+            rows = self.entities(ids.flatten()).view(*ids.shape, self.dim)
+            keys = (rows @ self._matrices(self.relations(relations))).flatten(0, 1)
+            places = torch.arange(len(keys), device=ids.device).view_as(ids)
+        return compare(self.comparison, encoded.vectors, keys, Candidates(places, candidates.shared[:0]))
 
     @torch.no_grad()
     def score_all(self, queries: Queries, out: Tensor | None = None) -> Tensor:

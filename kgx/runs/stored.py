@@ -21,7 +21,7 @@ from kgx.errors import UserError
 from kgx.files import user_path
 from kgx.runs.folder import WEIGHTS, RunFolder, reading
 from kgx.tasks.base import Evaluation, Task
-from kgx.tasks.devices import memory_errors, pick_device, using_threads
+from kgx.tasks.devices import pick_device, working_on
 from kgx.tasks.questions import Question
 
 if TYPE_CHECKING:
@@ -119,8 +119,8 @@ class Run:
             raise UserError(
                 f"evaluator={config.evaluator.name} judges only what was held out from training, and no --test."
             )
-        with using_threads(config.threads), memory_errors():
-            task: Any = self.task_on(pick_device(config.device), config)
+        with working_on(device := pick_device(config.device), config.threads):
+            task: Any = self.task_on(device, config)
             if test is not None:
                 dataset = config.dataset.model_copy(update={"encoding": encoding or config.dataset.encoding})
                 task.graph = with_test(task.graph, test, dataset, needs_values=config.task == "confidence")

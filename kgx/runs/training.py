@@ -19,6 +19,7 @@ from kgx.data.sources import Data
 from kgx.errors import DivergedError, UserError
 from kgx.runs import folder as files
 from kgx.runs import observers
+from kgx.runs.distributed import enlist
 from kgx.runs.folder import RunFolder
 from kgx.runs.identity import differences
 from kgx.runs.request import Request
@@ -28,7 +29,7 @@ from kgx.runs.tensors import load_checkpoint, save_tensors
 from kgx.runs.warm import earlier_run, warm_start
 from kgx.tasks.base import Task
 from kgx.tasks.confidence import Confidence
-from kgx.tasks.devices import check_memory, memory_errors, pick_device, using_threads
+from kgx.tasks.devices import check_memory, hardware, pick_device, working_on
 from kgx.tasks.embedding import EmbeddingTask
 from kgx.training.loop import Observer, Progress
 from kgx.version import VERSION
@@ -54,7 +55,7 @@ def train(
         with _locked(folder, wait=sweep is not None):
             if not folder.finished:
                 _claim(request)
-                with _logged(folder), using_threads(request.config.threads), memory_errors():
+                with _logged(folder), working_on(device, request.config.threads):
                     _execute(request, data, device, load_seconds, observer, (sweep or folder.path) / files.TEACHERS)
                 return Run(folder.path, trust=True)
     _require_same(request, "a finished run, which is never overwritten")
@@ -148,12 +149,8 @@ def _execute(
     protocol = task.protocol()
     if getattr(config.train, "refit", False):
         log.info("The figures are measured. Training again, on all the data.")
-        pool, task = (
-            getattr(task, "pool", None),
-            kind.on_all_data(config, data, device, progress.best_step / progress.steps),
-        )
-        if isinstance(task, Confidence):
-            task.pool = pool
+        pool, task = task.pool, kind.on_all_data(config, data, device, progress.best_step / progress.steps)
+        task.pool = pool
         seconds["refit"] = _fit(task, folder, files.REFIT_CHECKPOINT, observer)[0].seconds
     save_tensors(folder / files.WEIGHTS, task.weights())
     metrics: dict[str, Any] = {
@@ -165,7 +162,7 @@ def _execute(
         "steps": progress.step,
         "best_step": progress.best_step,
         "data_sha256": data.digest,
-        "hardware": {"device": str(device), "threads": torch.get_num_threads(), "machine": platform.machine()},
+        "hardware": hardware(device),
         "versions": {"kgx": VERSION, "python": platform.python_version()}
         | {name: version(name) for name in ("torch", "numba", "numpy")},
         **task.details(),
@@ -187,6 +184,7 @@ def _fit(task: Task, folder: RunFolder, checkpoint: str, observer: Observer | No
         log.info("Continuing from step %d of %d", trainer.progress.step, trainer.progress.steps)
     elif isinstance(task, EmbeddingTask) and (earlier := earlier_run(config)):
         warm_start(task, earlier)
+    enlist(task, trainer)
     with ExitStack() as stack:
         watchers = [
             observers.checkpoints(folder, checkpoint, trainer, config.train.checkpoint_seconds),

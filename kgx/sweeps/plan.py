@@ -65,6 +65,10 @@ class Planner:
     def steps(self, request: Request) -> int:
         return tasks.find(request.config.task).steps(request.config, self.data(request))
 
+    def most_memory(self, requests: list[Request]) -> int:
+        """The least bytes that the largest of these trials takes."""
+        return max(sum(tasks.find(r.config.task).memory(r.config, self.data(r)).values()) for r in requests)
+
     def varied(self, request: Request) -> Settings:
         """What sets the trial apart from the others."""
         return {key: value for key, value in request.overrides.items() if self._space.get(key) != value}

@@ -37,7 +37,8 @@ class Sweep:
         check_destination(self.path)
         self._planner = Planner(self.path, self.config.space, sources)
         self._search = build_search(self.config, self._planner)
-        self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path)
+        need = self._planner.most_memory(self._search.planned)
+        self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path, need)
         self.results: list[Result] = []
 
     def __repr__(self) -> str:

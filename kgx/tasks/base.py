@@ -12,6 +12,7 @@ from kgx.evaluation.metrics import Breakdown, Metrics
 from kgx.evaluation.ranking import Ranks
 from kgx.tasks.questions import Question
 from kgx.training.loop import Fitter
+from kgx.training.pool import Pool
 
 Row = dict[str, Any]
 
@@ -33,6 +34,7 @@ class Task:
     """A model of some data, under a settled config. Its weights are yet to be fitted or loaded."""
 
     model: nn.Module
+    pool: Pool | None = None  # what a semi-supervised run's teachers labelled
 
     def __init__(self, config: Config, data: Any, device: torch.device) -> None:
         self.config, self.device = config, device

@@ -27,7 +27,6 @@ from kgx.tasks.questions import Question
 from kgx.training.batches import seed_for
 from kgx.training.confidence import FalseHeads, FurtherExamples, Sampled, SquaredError, Supply
 from kgx.training.objective import NegativeSampling
-from kgx.training.pool import Pool
 from kgx.training.stacking import fit_head
 
 _UNCERTAINTY_PASSES = 50
@@ -36,7 +35,6 @@ _WITHHOLDING_SEED = 2**63  # which no dataset.split_seed can be
 
 class Confidence(EmbeddingTask):
     model: Uncertain
-    pool: Pool | None = None  # what a semi-supervised run's teachers labelled
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)

@@ -4,7 +4,7 @@ import ctypes
 import functools
 import platform
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import psutil
 import torch
@@ -24,6 +24,17 @@ def pick_device(name: str) -> torch.device:
 
 
 @contextmanager
+def working_on(device: torch.device, threads: int | None) -> Iterator[None]:
+    """Kernels launch on that card, convolutions keep all of float32, and a failed allocation becomes a message."""
+    with ExitStack() as stack:
+        if device.type == "cuda":
+            stack.enter_context(torch.cuda.device(device))
+            stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))
+        with using_threads(threads), memory_errors():
+            yield
+
+
+@contextmanager
 def using_threads(count: int | None) -> Iterator[None]:
     before = torch.get_num_threads()
     torch.set_num_threads(count or before)
@@ -31,6 +42,12 @@ def using_threads(count: int | None) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
+
+
+def hardware(device: torch.device) -> dict[str, str | int]:
+    card = {"gpu": torch.cuda.get_device_name(device)} if device.type == "cuda" else {}
+    crew = {"processes": torch.distributed.get_world_size()} if torch.distributed.is_initialized() else {}
+    return {"device": str(device), "threads": torch.get_num_threads(), "machine": platform.machine(), **card, **crew}
 
 
 def memory_of(device: torch.device) -> int:

@@ -15,6 +15,7 @@ class Batch(NamedTuple):
     queries: Queries
     weights: Tensor  # [n], summing to 1
     rows: Tensor  # [n], the facts' places among all
+    share: float = 1.0  # of the whole batch, where processes divide it
 
 
 def seed_for(*path: int) -> int:
@@ -42,27 +43,34 @@ class Batches:
             self._weights = torch.from_numpy(counts.sum(1) ** -0.5).to(self._weights)
         if sampler == "bernoulli":
             tails_per_head, heads_per_tail = fan_out(triples.cpu().numpy(), relations)
-            self._tail_chance = torch.from_numpy(heads_per_tail / (tails_per_head + heads_per_tail))
+            self._tail_chance = torch.from_numpy(heads_per_tail / (tails_per_head + heads_per_tail)).to(self._weights)
         self._epoch = -1
 
     def at(self, step: int) -> Batch:
+        return self.of(*self.planned(step))
+
+    def planned(self, step: int) -> tuple[Tensor, int]:
+        """The step's rows, and how many at their front ask for tails."""
         epoch, n = divmod(step, self.per_epoch)
         if epoch != self._epoch:
             self._epoch, (self._order, self._tails) = epoch, self._plan(epoch)
-        rows = self._order[n * self.size : (n + 1) * self.size]
+        return self._order[n * self.size : (n + 1) * self.size], self._tails[n]
+
+    def of(self, rows: Tensor, tails: int) -> Batch:
         weights = self._weights.index_select(0, rows)
-        return Batch(Queries.of(self.triples.index_select(0, rows), self._tails[n]), weights / weights.sum(), rows)
+        return Batch(Queries.of(self.triples.index_select(0, rows), tails), weights / weights.sum(), rows)
 
     def _plan(self, epoch: int) -> tuple[Tensor, list[int]]:
         """The epoch's order of facts, and how many at the front of each batch ask for tails."""
-        generator = torch.Generator().manual_seed(seed_for(self.seed, 1, epoch))
-        order = torch.randperm(len(self.triples), generator=generator, device="cpu")
-        place = torch.arange(len(order), device="cpu")
+        device = self.triples.device
+        generator = torch.Generator(device).manual_seed(seed_for(self.seed, 1, epoch))
+        order = torch.randperm(len(self.triples), generator=generator, device=device)
+        place = torch.arange(len(order), device=device)
         if self._tail_chance is None:
             asks_tail = ((place + epoch) % 2 == 0) | (self.sampler == "tails")
         else:
-            draws = torch.rand(len(order), generator=generator, device="cpu")
-            asks_tail = draws < self._tail_chance[self.triples[:, 1].cpu()[order]]
+            draws = torch.rand(len(order), generator=generator, device=device)
+            asks_tail = draws < self._tail_chance[self.triples[order, 1]]
         batch = place // self.size
         order = order[torch.argsort(2 * batch - asks_tail.long(), stable=True)]
-        return order.to(self.triples.device), torch.bincount(batch[asks_tail], minlength=self.per_epoch).tolist()
+        return order, torch.bincount(batch[asks_tail], minlength=self.per_epoch).tolist()

@@ -71,7 +71,7 @@ class Sampled:
     def __call__(self, batch: Batch, generator: Generator) -> Examples:
         count, device = max(1, round(self.per_fact * len(batch.rows))), self.triples.device
         rows = torch.randint(len(self.triples), (count,), generator=generator, device=device)
-        weights = torch.full((count,), self.weight / count, device=device)
+        weights = torch.full((count,), batch.share * self.weight / count, device=device)
         return Examples(self.triples[rows], self.targets[rows], weights * (not self.is_floor), weights)
 
 

@@ -8,10 +8,13 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor, distributed, nn
 
 from kgx.errors import DivergedError
+from kgx.training.crew import ALONE
+from kgx.training.objective import NegativeSampling
 from kgx.training.optimizers import Optimizer
+from kgx.training.replay import Replay
 from kgx.training.schedules import Schedule
 
 log = logging.getLogger(__name__)
@@ -66,10 +69,12 @@ class Stopping(NamedTuple):
 class Trainer:
     """Minimises `objective(step)`, and leaves the model with the weights that did best on validation."""
 
+    crew = ALONE
+
     def __init__(
         self,
         model: nn.Module,
-        objective: Callable[[int], Tensor],
+        objective: NegativeSampling,
         optimizer: Optimizer,
         schedule: Schedule,
         steps_per_epoch: int,
@@ -80,6 +85,7 @@ class Trainer:
         self.progress = Progress(schedule.steps)
         self._best: dict[str, Tensor] = {}
         self._epoch_loss = torch.zeros((), device=next(model.parameters()).device)
+        self.replay = self._new_replay()
 
     @property
     def finished(self) -> bool:
@@ -101,7 +107,7 @@ class Trainer:
                 observe(progress)
         if self._best and progress.best_step != progress.step:
             self.model.load_state_dict(self._best)
-        self._best = {}
+        self._best, self.replay = {}, None
         self.model.eval()
         return progress
 
@@ -109,17 +115,30 @@ class Trainer:
         """One optimiser step: sampling, forward, backward and update."""
         step = self.progress.step
         if self.schedule.restarts_at(step):
-            self.optimizer.restore({})
-        loss = self.objective(step)
-        loss.backward()
-        self.optimizer.step(self.schedule(step))
-        self._epoch_loss += loss.detach()
+            self._remember({})
+        if self.replay is None or self.crew.size > 1:
+            self.descend(*self.objective.begin(step), self.schedule(step))
+        else:
+            self.replay(self.descend, *self.objective.begin(step), self.schedule(step))
         if step == 0:
-            self.progress.first_loss = loss.item()
+            self.progress.first_loss = self._epoch_loss.item()
         self.progress.step += 1
 
+    def descend(self, rows: Tensor, tails: int, lr: float | Tensor) -> None:
+        """The part of a step that runs on the device."""
+        loss = self.objective.of(rows, tails, self.crew)
+        loss.backward()
+        loss = loss.detach()
+        if self.crew.size > 1:
+            self.crew.sum_gradients(self.model)
+            distributed.all_reduce(loss)
+        self.optimizer.step(lr)
+        self._epoch_loss += loss
+
     def snapshot(self) -> Snapshot:
+        started = time.perf_counter()
         self.progress.epoch_loss = self._epoch_loss.item()
+        self.progress.seconds += time.perf_counter() - started  # for the steps that the device had queued
         self._check(math.isfinite(self.progress.epoch_loss), "the loss is not finite")
         groups = {"model": self.model.state_dict(), "optimizer": self.optimizer.state(), "best": self._best}
         tensors = {f"{group}/{name}": value for group, members in groups.items() for name, value in members.items()}
@@ -132,13 +151,22 @@ class Trainer:
             }
 
         self.model.load_state_dict(group("model/"))
-        self.optimizer.restore({key: value.clone() for key, value in group("optimizer/").items()})
+        self._remember({key: value.clone() for key, value in group("optimizer/").items()})
         self._best = {key: value.clone() for key, value in group("best/").items()}
         self.progress = Progress(**snapshot.progress)
         self._epoch_loss.fill_(self.progress.epoch_loss)
 
+    def _remember(self, state: Mapping[str, Tensor]) -> None:
+        self.optimizer.restore(state)
+        self.replay = self._new_replay()  # the old graphs would write to the optimiser's old tensors
+
+    def _new_replay(self) -> Replay | None:
+        return Replay(self.objective.generator) if self._epoch_loss.is_cuda and self.optimizer.is_replayable else None
+
     def _close_epoch(self) -> None:
         progress = self.progress
+        if self.crew.size > 1:
+            self.crew.agree(self.model)
         loss = self._epoch_loss.item() / ((progress.step - 1) % self.steps_per_epoch + 1)
         self._epoch_loss.zero_()
         limit = _LOSS_LIMIT * max(1.0, progress.first_loss)
@@ -154,7 +182,7 @@ class Trainer:
         if stopping.validate is None:
             return
         self.model.eval()
-        metrics = stopping.validate()
+        metrics = self.crew.tell(stopping.validate())  # so that all stop at the same step
         self.model.train()
         row, score = progress.history[-1], metrics[stopping.metric]
         row |= {"seconds": progress.seconds} | {f"valid_{name}": value for name, value in metrics.items()}

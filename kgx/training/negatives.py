@@ -77,16 +77,15 @@ class Negatives:
         return torch.where(is_frequent, frequent, uniform)
 
 
-def resample(gradient: Tensor, count: int, generator: Generator) -> Tensor:
+def resample(gradient: Tensor, count: int, draws: Tensor) -> Tensor:
     """An unbiased copy of a loss's gradient by the scores, in which at most `count` negatives of a query are non-zero.
 
     Most of a large pool of negatives is too easy to matter. Picking among them systematically, in proportion to their
-    gradients, lets the backward pass skip the rest.
+    gradients, lets the backward pass skip the rest. `draws` are [queries, 1], and uniform.
     """
     running = gradient[:, 1:].cumsum(1)
     portion = running[:, -1:] / count
-    offsets = 1 - torch.rand(len(gradient), 1, generator=generator, device=gradient.device)
-    marks = torch.minimum((offsets + torch.arange(count, device=gradient.device)) * portion, running[:, -1:])
+    marks = torch.minimum((1 - draws + torch.arange(count, device=gradient.device)) * portion, running[:, -1:])
     picks = (1 + torch.searchsorted(running, marks)).clamp_(max=running.shape[1])
     sparse = torch.zeros_like(gradient).scatter_add_(1, picks, portion.expand(-1, count))
     sparse[:, 0] = gradient[:, 0]

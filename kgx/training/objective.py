@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Generator, Tensor
 
 from kgx.models.base import Model
 from kgx.training.batches import Batch, Batches, seed_for
+from kgx.training.crew import ALONE, Crew
 from kgx.training.losses import IGNORED
 from kgx.training.negatives import Negatives, resample
 from kgx.training.regularizers import Regularizer, relation_loss
@@ -29,18 +31,36 @@ class NegativeSampling:
     further: Callable[[Batch, Generator], Tensor] | None = None  # a loss to add
     between_epochs: Callable[[], None] | None = None
 
+    @cached_property
+    def generator(self) -> Generator:
+        return torch.Generator(self.batches.triples.device)
+
     def __call__(self, step: int) -> Tensor:
-        batch = self.batches.at(step)
-        generator = torch.Generator(batch.weights.device).manual_seed(seed_for(self.batches.seed, 2, step))
+        return self.of(*self.begin(step))
+
+    def begin(self, step: int) -> tuple[Tensor, int]:
+        """All that the host does for a step. It returns the arguments of `of`."""
+        self.generator.manual_seed(seed_for(self.batches.seed, 2, step))
         if step % self.batches.per_epoch == 0:
-            self.model.grow(self.batches.triples, step / self.steps, generator)
+            self.model.grow(self.batches.triples, step / self.steps, self.generator)
             if step and self.between_epochs:
                 self.between_epochs()
+        return self.batches.planned(step)
+
+    def of(self, rows: Tensor, tails: int, crew: Crew = ALONE) -> Tensor:
+        """The loss of a batch, or of this process's part of it. It never waits for the device."""
+        batch, generator, count = self.batches.of(rows, tails), self.generator, self.backward_negatives or 0
         candidates, ignored = self.negatives.draw(batch.queries, generator)
+        is_resampled = 0 < count < ignored.shape[1] - 1
+        draws = torch.rand(len(rows), int(is_resampled), generator=generator, device=rows.device)
+        if crew.size > 1:
+            batch, mine = crew.part(batch)
+            candidates, ignored, draws = candidates._replace(own=candidates.own[mine]), ignored[mine], draws[mine]
+            generator.manual_seed(seed_for(generator.initial_seed(), crew.rank))  # dropout differs between parts
         encoded = self.model.encode(batch.queries, generator)
         scores = self.model.score(encoded, candidates)
-        if (count := self.backward_negatives) and count < scores.shape[1] - 1:
-            scores.register_hook(lambda gradient: resample(gradient, count, generator))
+        if is_resampled:
+            scores.register_hook(lambda gradient: resample(gradient, count, draws))
         loss = batch.weights @ self.loss(torch.where(ignored, IGNORED, scores), batch)
         if self.penalty or self.relation_weight:
             answers = self.model.entities(batch.queries.answers)

@@ -21,7 +21,9 @@ RULES = {
 
 
 class Optimizer(Protocol):
-    def step(self, lr: float) -> None:
+    is_replayable: bool  # whether a step can be recorded as a CUDA graph, with its learning rate in a tensor
+
+    def step(self, lr: float | Tensor) -> None:
         """Spend the gradients of the last backward pass."""
 
     def state(self) -> dict[str, Tensor]:
@@ -34,13 +36,15 @@ class Optimizer(Protocol):
 class RowSparse:
     """Updates only the rows a step touched. A row behaves as under torch's optimiser run on just those steps."""
 
+    is_replayable = True
+
     def __init__(self, model: nn.Module, rule: Rule) -> None:
         self.rule = rule
         self.tables = {module.weight: module for module in model.modules() if isinstance(module, Table)}
         self.weights = dict(model.named_parameters())
         self.restore({})
 
-    def step(self, lr: float) -> None:
+    def step(self, lr: float | Tensor) -> None:
         for name, weight in self.weights.items():
             if weight in self.tables:
                 self.tables[weight].descend(self.moments[name], self.rule, lr)
@@ -62,11 +66,13 @@ class Dense:
 
     def __init__(self, model: nn.Module, kind: type[torch.optim.Optimizer], arguments: Mapping[str, Any]) -> None:
         self.tables = [module for module in model.modules() if isinstance(module, Table)]
-        fused = {"fused": True} if kind in (torch.optim.Adam, torch.optim.AdamW) else {}
+        is_adam = kind in (torch.optim.Adam, torch.optim.AdamW)
+        fused = {"fused": True, "capturable": next(model.parameters()).is_cuda} if is_adam else {}
         self._create = lambda: kind(model.parameters(), **{**fused, **arguments})
         self.inner = self._create()
+        self.is_replayable = is_adam and self.inner.defaults["capturable"]
 
-    def step(self, lr: float) -> None:
+    def step(self, lr: float | Tensor) -> None:
         for table in self.tables:
             table.densify()
         for group in self.inner.param_groups:

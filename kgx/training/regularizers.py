@@ -65,7 +65,7 @@ def dura(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
 
 def l3(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
     """The cubes of all weights, as in RotatE's published code. A step then touches every row."""
-    return model.entities.weight.abs().pow(3).sum() + model.relations.weight.abs().pow(3).sum()
+    return batch.share * (model.entities.weight.abs().pow(3).sum() + model.relations.weight.abs().pow(3).sum())
 
 
 REGULARIZERS: dict[str, Regularizer] = {"n2": n2, "n3": n3, "dura": dura, "l3": l3}

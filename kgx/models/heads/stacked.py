@@ -7,6 +7,7 @@ about its head, its tail and its relation.
 import torch
 from torch import Tensor, nn
 
+from kgx.kernels.chunks import block_size
 from kgx.kernels.queries import Queries
 from kgx.models.heads import Head
 
@@ -64,9 +65,10 @@ class StackedHead(Head):
         slope = by_score * self.scale
         of_queries = by_query @ self._of_queries(queries.anchors, queries.relations).T - slope * self.centre
         everyone = torch.arange(scores.shape[1], device=scores.device)
+        chunk = max(1, block_size(_BLOCK * _UNITS, scores.device) // (_UNITS * len(everyone)))
         for relation in queries.relations.unique():
             of_tails = by_tail @ self._of_tails(relation, everyone).T
-            for rows in (queries.relations == relation).nonzero()[:, 0].split(max(1, _BLOCK // len(everyone))):
+            for rows in (queries.relations == relation).nonzero()[:, 0].split(chunk):
                 units = torch.addcmul(of_tails[:, None], slope[..., None], scores[rows]).add_(of_queries[:, rows, None])
                 scores[rows] = self._join(units.flatten(1)).view(len(rows), -1)
         return scores

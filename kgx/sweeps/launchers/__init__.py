@@ -23,5 +23,6 @@ class Launcher(Protocol):
         """Stop whatever still runs."""
 
 
-def build_launcher(config: Any, planned: "list[Request]", folder: Path) -> Launcher:
-    return getattr(import_module(f"{__name__}.{config.name}"), config.name.title())(config, planned, folder)
+def build_launcher(config: Any, planned: "list[Request]", folder: Path, need: int) -> Launcher:
+    kind = getattr(import_module(f"{__name__}.{config.name}"), config.name.title())
+    return kind(config, planned, folder, need) if config.name == "local" else kind(config, planned, folder)

@@ -20,10 +20,19 @@ from kgx.sweeps.job import Job
 from kgx.tasks.devices import pick_device
 
 _MOST_WORKERS = 8  # each holds a model; past this, spare cores become threads
+_MOST_A_GPU = 4  # trials take turns on a card, so more gain only while the others load, evaluate and write
+_CONTEXT_BYTES = 1.5e9  # that a process takes on a card, with its scores for a ranking
 
 
-def places(config: LocalLauncher, device: torch.device, gpus: int, cores: int, threads: int | None) -> list[str]:
-    """A device for each worker."""
+def trials_a_gpu(need: float, free: float, cores: float) -> int:
+    """Each gets twice the least bytes that it would `need`, and a core."""
+    return max(1, int(min(_MOST_A_GPU, cores, free / (2 * need + _CONTEXT_BYTES))))
+
+
+def places(
+    config: LocalLauncher, device: torch.device, gpus: int, cores: int, threads: int | None, fit: int = 1
+) -> list[str]:
+    """A device for each worker. `fit` is how many trials a card has room for."""
     if device.type == "cpu":
         most = max(1, cores // (threads or 1))
         if config.workers != "auto" and config.workers > most:
@@ -31,7 +40,11 @@ def places(config: LocalLauncher, device: torch.device, gpus: int, cores: int, t
             raise UserError(f"launcher.workers={config.workers} would oversubscribe {cores} core(s). {advice}")
         return ["cpu"] * (min(most, _MOST_WORKERS) if config.workers == "auto" else config.workers)
     cards = [f"cuda:{n}" for n in range(gpus)] if str(device) == "cuda" else [str(device)]
-    workers = len(cards) * config.per_gpu if config.workers == "auto" else config.workers
+    workers = (
+        len(cards) * (fit if config.per_gpu == "auto" else config.per_gpu)
+        if config.workers == "auto"
+        else config.workers
+    )
     return [cards[n % len(cards)] for n in range(workers)]
 
 
@@ -84,13 +97,20 @@ def _death(status: int) -> str:
 
 
 class Local:
-    def __init__(self, config: LocalLauncher, planned: list[Request], folder: Path) -> None:
+    """`need` is the least memory that the largest trial takes."""
+
+    def __init__(self, config: LocalLauncher, planned: list[Request], folder: Path, need: int) -> None:
         devices = {pick_device(name) for name in {request.config.device for request in planned}}
         if len(devices) > 1:
             raise UserError("device is not an axis. Leave it at auto, and the trials spread over every visible GPU.")
         self._cores = torch.get_num_threads()
         threads = max(request.config.threads or 1 for request in planned)
-        chosen = places(config, devices.pop(), torch.cuda.device_count(), self._cores, threads)
+        device, gpus, fit = devices.pop(), torch.cuda.device_count(), 1
+        if device.type == "cuda":
+            cards = range(gpus) if device.index is None else [device.index]
+            free = min(torch.cuda.mem_get_info(card)[0] for card in cards)
+            fit = trials_a_gpu(need, free, self._cores / threads / len(cards))
+        chosen = places(config, device, gpus, self._cores, threads, fit)
         self._workers = [Worker(device) for device in chosen]
         self._idle: queue.LifoQueue[Worker] = queue.LifoQueue()  # the last one back is the warmest
         for worker in reversed(self._workers):
