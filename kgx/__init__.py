@@ -7,7 +7,7 @@ from kgx.errors import DivergedError, KgxError, UserError
 from kgx.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from kgx.api import evaluate, export, load, predict, report, resolve, sweep, train
+    from kgx.api import evaluate, export, load, predict, report, reproduce, resolve, sweep, train
 
 __all__ = [
     "DivergedError",
@@ -19,6 +19,7 @@ __all__ = [
     "load",
     "predict",
     "report",
+    "reproduce",
     "resolve",
     "sweep",
     "train",

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from kgx.runs.stored import Run
+    from kgx.sweeps.reproduction import Reproduction
     from kgx.sweeps.session import Sweep
     from kgx.tasks.base import Evaluation
 
@@ -135,6 +136,14 @@ def sweep(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Sweep"
 
     with showing_messages(not quiet):
         return Sweep(*_with_sources(_settings(overrides, keywords, lists_are_axes=True))).run(quiet)
+
+
+def reproduce(table: str, *overrides: Override, quiet: bool = False, **keywords: Any) -> "Reproduction":
+    """Run a paper's table as a sweep. The result's `table` has the published figures beside the measured ones."""
+    from kgx.sweeps.reproduction import Reproduction
+
+    with showing_messages(not quiet):
+        return Reproduction(table, _settings(overrides, keywords, lists_are_axes=True)).run(quiet)
 
 
 def report(*paths: str | PathLike[str], to: str | Path | None = None) -> "pd.DataFrame":

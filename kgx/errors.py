@@ -18,6 +18,12 @@ class UserError(KgxError):
     exit_status = 2
 
 
+class UnknownSetting(UserError):
+    """A `key` that the model does not have."""
+
+    key = ""
+
+
 class DivergedError(KgxError):
     """Training left the range in which its numbers mean anything."""
 

@@ -34,7 +34,7 @@ def test_two_processes_match_one_with_the_same_global_batch(settings):
     finished = torchrun(*RUN, *settings, "out=shared")
     assert finished.returncode == 0, finished.stderr
     shared = kgx.load("shared")
-    assert shared.metrics["hardware"]["processes"] == 2 and finished.stdout.count("valid") == 1
+    assert shared.metrics["hardware"]["processes"] == 2 and finished.stdout.count("Hits@10") == 1
     torch.testing.assert_close(shared.model.state_dict(), alone.model.state_dict(), atol=1e-3, rtol=1e-3)
     assert list(shared.history.loss) == pytest.approx(list(alone.history.loss), rel=1e-4)
     assert shared.test["mrr"] == pytest.approx(alone.test["mrr"], abs=0.005)

@@ -19,8 +19,9 @@ VERBS = {
     "predict": ("predict", "ask a finished run for missing facts, scores or links"),
     "export": ("export", "write a run's vectors or links, with their names"),
     "sweep": ("sweep", "train a grid of settings, and rank them on validation"),
+    "reproduce": ("reproduce", "run a paper's table, and print published beside measured"),
     "report": ("report", "turn runs or sweeps into tables and a web page"),
-    "list": ("listing", "show the datasets, models, recipes and grids"),
+    "list": ("listing", "show the datasets, models, recipes and tables"),
     "data": ("data", "download benchmarks, check a dataset, or write example files"),
     "completion": ("completion", "print the line that sets up Tab completion in a shell"),
 }
@@ -36,6 +37,7 @@ examples:
   kgx eval runs/mine evaluator.split=valid
   kgx predict runs/mine --head aspirin --relation treats
   kgx sweep dataset=umls model.dim=64,128 train.margin=6,9 train.temperature=0.5,1
+  kgx reproduce mtranse-wn18rr
 
 `kgx VERB --help` says more, and `kgx train --show` prints every setting."""
 
@@ -67,7 +69,7 @@ def parser_of(verb: str) -> argparse.ArgumentParser:
         f"kgx {verb}", description=_module(verb).__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     _module(verb).configure(parser)
-    if verb in ("train", "sweep", "list"):
+    if verb in ("train", "sweep", "reproduce", "list"):
         parser.add_argument("--config-dir", metavar="FOLDER", help="a folder of your own models, datasets or recipes")
     return parser
 

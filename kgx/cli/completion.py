@@ -29,9 +29,8 @@ def run(arguments: Namespace) -> None:
     *before, word = line[: int(os.environ.get("COMP_POINT", len(line)))].split(" ")
     for match in sorted(match for match in _choices([each for each in before if each], word) if match.startswith(word)):
         ending = "" if match.endswith("=") or arguments.shell == "fish" else " "
-        print(
-            (match.partition("=")[2] if "=" in word and arguments.shell == "bash" else match) + ending
-        )  # it splits at =
+        is_split = "=" in word and arguments.shell == "bash"  # which takes = for the end of a word
+        print((match.partition("=")[2] if is_split else match) + ending)
 
 
 def _choices(before: list[str], word: str) -> Iterable[str]:
@@ -50,9 +49,11 @@ def _choices(before: list[str], word: str) -> Iterable[str]:
         )
     if verb == "data":
         return options("dataset") if len(before) > 2 else ("get", "check", "example")
-    if verb not in ("train", "sweep"):
+    if verb == "reproduce" and len(before) == 2:
+        return options("table")
+    if verb not in ("train", "sweep", "reproduce"):
         return ()
-    groups = GROUPS + SWEEP_GROUPS * (verb == "sweep")
+    groups = GROUPS + SWEEP_GROUPS * (verb != "train")
     if equals:
         return (f"{key}={name}" for name in options(key)) if key in groups else ()
     return {f"{name}=" for name in (*groups, *setting_names())}

@@ -1,4 +1,4 @@
-"""Show the datasets, models, recipes, grids, searches and launchers."""
+"""Show the datasets, models, recipes, tables, grids, searches and launchers."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -10,6 +10,7 @@ _KINDS = {
     "models": "model",
     "evaluators": "evaluator",
     "recipes": "recipe",
+    "tables": "table",
     "grids": "grid",
     "searches": "search",
     "launchers": "launcher",
@@ -28,7 +29,11 @@ def run(arguments: Namespace) -> None:
 
     groups = [_KINDS[arguments.kind]] if arguments.kind else _KINDS.values()
     rows = [
-        {"setting": f"{group}={name}", "about": describe(group, name), "notes": _notes(group, name)}
+        {
+            "setting": name if group == "table" else f"{group}={name}",
+            "about": describe(group, name),
+            "notes": _notes(group, name),
+        }
         for group in groups
         for name in options(group)
     ]
@@ -49,4 +54,4 @@ def _notes(group: str, name: str) -> str:
         pairs = [pair for task in tasks_of(name) for pair in options(f"recipe/fast/{task}")]
         tuned = [pair.removeprefix(f"{name}-") for pair in pairs if pair.startswith(f"{name}-")]
         return ", ".join(tasks_of(name)).replace("_", " ") + (f"; tuned for {', '.join(tuned)}" if tuned else "")
-    return ""
+    return "a table of kgx reproduce" if group == "table" else ""

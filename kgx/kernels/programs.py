@@ -1,4 +1,4 @@
-# mypy: disable-error-code="no-untyped-def"
+# mypy: disable-error-code="no-untyped-def, assignment"
 """The Triton kernels of `gpu`. Each takes its formulas as arguments, and no sum needs an atomic.
 
 A row holds its parts one after another, each WIDTH numbers long. A query has N candidates, and a pair's place is its

@@ -36,7 +36,7 @@ def transcribe(formula: Callable[..., Any]) -> Any:
         elif node.op == "output":
             lines.append(f"return {node.args[0]}")
         else:
-            lines.append(f"{node} = {_SPELLINGS[node.target.__name__].format(*node.args)}")  # type: ignore[union-attr]
+            lines.append(f"{node} = {_SPELLINGS[node.target.__name__].format(*node.args)}")
     body = f"({', '.join(parameters)}):\n" + "".join(f"    {line}\n" for line in lines)
     name = f"formula_{hashlib.sha256(body.encode()).hexdigest()[:12]}"
     source, file = f"def {name}{body}", f"<{name}>"

@@ -1,7 +1,7 @@
 """The result tables: of one run, of one breakdown, of every trial, and of trials pooled over their seeds."""
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from kgx.runs.stored import Run
 
 Metrics = Mapping[str, float]
+
+_WRITTEN = "report.html", *(f"{stem}.{suffix}" for stem in ("results", "summary") for suffix in ("csv", "md", "tex"))
 
 
 def splits_table(
@@ -115,9 +117,8 @@ def show_standings(standings: Standings, form: str) -> None:
         (print if form == "table" else say)("\n".join(lines))
 
 
-def check_destination(folder: Path) -> None:
+def check_destination(folder: Path, names: Iterable[str] = _WRITTEN) -> None:
     """Refuse a folder in which tables would replace files that kgx did not write."""
-    names = "report.html", *(f"{stem}.{suffix}" for stem in ("results", "summary") for suffix in ("csv", "md", "tex"))
     taken = [name for name in names if (folder / name).exists()]
     if taken and not (folder / TABLES_MARK).exists():
         raise UserError(f"{folder} has a {taken[0]} that kgx did not write, and would replace. Choose another folder.")

@@ -101,7 +101,7 @@ def _note(request: Request, failure: str | None) -> None:
 def _adopt(folder: RunFolder) -> None:
     """Copy the same run from elsewhere under `outputs/`, as when a sweep gains a dataset or a model."""
     name = folder.path.name
-    places: list[Path] = [OUTPUTS / name, *(sweep / name for sweep in sorted(OUTPUTS.glob("sweep-*")))]
-    if source := next((place for place in places if RunFolder(place).finished), None):
+    parents = OUTPUTS, *sorted(OUTPUTS.glob("sweep-*")), *sorted(OUTPUTS.glob("reproduce-*/runs"))
+    if source := next((parent / name for parent in parents if RunFolder(parent / name).finished), None):
         with suppress(OSError), tempfile.TemporaryDirectory(prefix=".", dir=folder.path.parent) as staging:
             shutil.copytree(source, Path(staging) / name).rename(folder.path)

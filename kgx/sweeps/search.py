@@ -34,15 +34,15 @@ def build_search(config: SweepConfig, planner: Planner) -> Search:
         if isinstance(value, Interval):
             raise UserError(f"{key} is an interval, which needs search=tpe. For a grid, list values or use range().")
     return (
-        Grid(config.space, planner)
+        Grid(planner.requests(combinations(config.space)))
         if isinstance(config.search, GridSearch)
         else Halving(config.search, config.space, planner)
     )
 
 
 class Grid:
-    def __init__(self, space: Settings, planner: Planner) -> None:
-        self.planned = planner.requests(combinations(space))
+    def __init__(self, planned: list[Request]) -> None:
+        self.planned = planned
 
     def run(self, run_trials: RunTrials) -> None:
         run_trials(self.planned)

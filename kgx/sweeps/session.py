@@ -1,5 +1,6 @@
 """A sweep from its settings to its tables."""
 
+from collections.abc import Callable
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock
 
 from kgx.config.overrides import Settings
-from kgx.config.sweep import compose_sweep
+from kgx.config.sweep import SweepConfig, compose_sweep
 from kgx.data.sources import Sources
 from kgx.errors import UserError
 from kgx.reports.board import Board
@@ -19,16 +20,25 @@ from kgx.runs.stored import Run
 from kgx.sweeps.launchers import build_launcher
 from kgx.sweeps.plan import Planner, default_folder
 from kgx.sweeps.runner import Runner
-from kgx.sweeps.search import build_search
+from kgx.sweeps.search import Search, build_search
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
 class Sweep:
-    """Building one validates every trial, and writes nothing."""
+    """Building one validates every trial, and writes nothing.
 
-    def __init__(self, settings: Settings, sources: Sources | None = None) -> None:
+    Without `out`, or if it `adopts`, it copies the trials that have finished elsewhere under `outputs/`.
+    """
+
+    def __init__(
+        self,
+        settings: Settings,
+        sources: Sources | None = None,
+        search: Callable[[SweepConfig, Planner], Search] = build_search,
+        adopts: bool = False,
+    ) -> None:
         sources = sources or Sources()
         self.config = compose_sweep(settings)
         self.path: Path = self.config.out or default_folder(self.config.space, sources)
@@ -36,7 +46,7 @@ class Sweep:
             raise UserError(f"{self.path} holds a single run. Give the sweep a folder of its own with out=.")
         check_destination(self.path)
         self._planner = Planner(self.path, self.config.space, sources)
-        self._search = build_search(self.config, self._planner)
+        self._search, self._adopts = search(self.config, self._planner), adopts or self.config.out is None
         need = self._planner.most_memory(self._search.planned)
         self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path, need)
         self.results: list[Result] = []
@@ -65,7 +75,7 @@ class Sweep:
         except OSError as error:
             raise UserError(f"Cannot write to {self.path}: {error.strerror}. Set another out=.") from error
         board = Board(quiet)
-        runner = Runner(self._planner, self._launcher, board, adopt=self.config.out is None)
+        runner = Runner(self._planner, self._launcher, board, self._adopts)
         try:
             with board, closing(self._launcher):
                 self._search.run(runner)

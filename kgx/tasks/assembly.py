@@ -8,7 +8,7 @@ from pydantic import create_model
 
 from kgx.config.schema import Config
 from kgx.config.validation import Schema, unknown_setting, validate
-from kgx.errors import UserError
+from kgx.errors import UnknownSetting
 
 
 @functools.cache
@@ -26,7 +26,9 @@ def model_settings(config: Config, kind: type) -> dict[str, Any]:
         valid = [f"model.{name}" for name in own | common] + [
             f"train.{name}" for name in type(config.train).model_fields
         ]
-        raise UserError(unknown_setting(f"model.{key}", given[key], valid))
+        error = UnknownSetting(unknown_setting(f"model.{key}", given[key], valid))
+        error.key = f"model.{key}"
+        raise error
     return validate(_schema(kind), given, "model.").model_dump()
 
 

@@ -56,6 +56,11 @@ class Task:
         return {}
 
     @classmethod
+    def seconds(cls, config: Config, data: Any, device: torch.device) -> float | None:
+        """About how long fitting takes here, if a short trial can tell."""
+        return None
+
+    @classmethod
     def on_all_data(cls, config: Config, data: Any, device: torch.device, done: float = 1.0) -> "Task":
         """The task with nothing held out, to be fitted for the share `done` of its length and without validation."""
         raise NotImplementedError

@@ -1,6 +1,7 @@
 """What the tasks that train an embedding of one graph by gradient have in common."""
 
 import math
+import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -26,7 +27,7 @@ from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
 from kgx.tasks.automatic import fill_in
 from kgx.tasks.base import Row, Task, Vectors
-from kgx.tasks.devices import keep_freed_memory
+from kgx.tasks.devices import keep_freed_memory, working_on
 from kgx.tasks.exhibits import exhibits
 from kgx.tasks.questions import Question
 from kgx.training.batches import Batch, Batches, seed_for
@@ -39,6 +40,7 @@ from kgx.training.regularizers import REGULARIZERS
 from kgx.training.schedules import Schedule
 
 _MOST_PAIRS = 2_000_000_000  # in a step; the kernels number them in 32 bits
+_TIMED_STEPS, _WITH_VALIDATION = 4, 1.2
 
 
 def _kind(config: Any) -> type[Model]:
@@ -99,6 +101,19 @@ class EmbeddingTask(Task):
         pairs = min(train.batch_size, len(data.splits["train"])) * train.negatives
         copies = 2 + moments  # the current weights, the best ones, and the optimiser's state
         return {"model.dim": 4 * weights * copies, "train.negatives or train.batch_size": 32 * pairs}
+
+    @classmethod
+    def seconds(cls, config: Config, data: Graph, device: torch.device) -> float:
+        with working_on(device, config.threads):
+            trainer = cls(config, data, device).trainer()
+            for _ in range(2):  # the first round compiles
+                started = time.perf_counter()
+                for _ in range(_TIMED_STEPS):
+                    trainer.step()
+                trainer.snapshot()  # which waits for the device
+        teachers = getattr(config.train, "teachers", 0) if getattr(config.train, "semi_supervised", False) else 0
+        trainings = 1 + (teachers if isinstance(teachers, int) else 0)
+        return (time.perf_counter() - started) / _TIMED_STEPS * trainer.progress.steps * trainings * _WITH_VALIDATION
 
     @classmethod
     def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "EmbeddingTask":
