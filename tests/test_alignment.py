@@ -353,3 +353,13 @@ def test_med_bbks_real_files_are_read_with_their_long_values():
     pair = load("./pair")
     assert sum(map(len, pair.links.values())) == 9162 and max(map(len, pair.sides[1].values)) > 23_000
     assert len({*pair.sides[0].entities} & {*pair.sides[1].entities}) > 4000
+
+
+@given(st.integers(0, 99), st.sampled_from([None, 0.5]))
+def test_sinkhorn_gives_the_same_on_the_path_of_a_gpu(seed, level):
+    rng = np.random.default_rng(seed)
+    matches = all_pairs(rng.normal(size=(7, 7))).where(rng.random(49) < 0.4)
+    expected = sinkhorn(matches, 5, level)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("kgx.kernels.jit.HOST", None)
+        np.testing.assert_allclose(sinkhorn(matches, 5, level), expected)

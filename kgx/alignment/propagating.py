@@ -33,16 +33,14 @@ class Propagating(Aligner):
 
     def advance(self, state: Arrays, problem: Problem, number: int, refitting: bool) -> Arrays:
         """Match those that are left. Pairs that an earlier round was sure of count as seeds, and stay as they were."""
-        earlier = matches_in(state) if number else None
+        earlier, device = matches_in(state) if number else None, self.setting.device
         found = state["found"] if number else np.zeros((0, 2), np.int64)
         sources, targets = (
             np.setdiff1d(np.flatnonzero(mask), ends) for mask, ends in zip(problem[1:3], found.T, strict=True)
         )
         if len(sources) == 0 or len(targets) == 0:
             return state
-        seeds = torch.from_numpy(np.concatenate([problem.seeds, found]) + [0, self.literals.cut]).to(
-            self.setting.device
-        )
+        seeds = torch.from_numpy(np.concatenate([problem.seeds, found]) + [0, self.literals.cut]).to(device)
         noise = torch.Generator().manual_seed(seed_for(self.setting.seed, 1, number))
         parts = self.vectors(state, seeds, np.concatenate([sources, self.literals.cut + targets]), noise)
         vectors = unit(torch.cat(parts, 1) if len(parts) > 1 else parts[0])
@@ -52,10 +50,10 @@ class Propagating(Aligner):
         ends = np.repeat(sources.astype(np.int32), places.shape[1]), targets.astype(np.int32)[places].ravel()
         matches = Matches(*ends, cosines.ravel() / self.temperature).where(places.ravel() >= 0)
 
-        chances = sinkhorn(matches, self.sinkhorn_rounds)
-        sure = (chances > 0.5) & matches.is_best(chances, mutually=True)
+        chances = sinkhorn(matches, self.sinkhorn_rounds, device=device)
+        sure = (chances > 0.5) & matches.is_best(chances, mutually=True, device=device)
         if problem.is_open:  # Sinkhorn pairs off even those that have no counterpart
-            sure &= matches.is_best(matches.logits, mutually=True)
+            sure &= matches.is_best(matches.logits, mutually=True, device=device)
         if earlier:
             earlier = earlier.where(np.isin(earlier.sources, found[:, 0]))
             joined = Matches(*map(np.concatenate, zip(earlier, matches, strict=True)))

@@ -170,10 +170,13 @@ class Alignment(Task):
         )
         return sources, targets
 
+    def _chances(self, matches: Matches, level: float | None = None) -> np.ndarray:
+        return sinkhorn(matches, self.model.sinkhorn_rounds, level, device=self.device)
+
     def _trimmed(self, matches: Matches) -> Matches:
         if np.bincount(matches.sources).max(initial=0) <= _KEPT:
             return matches
-        return matches.where(matches.places(sinkhorn(matches, self.model.sinkhorn_rounds)) < _KEPT)
+        return matches.where(matches.places(self._chances(matches), self.device) < _KEPT)
 
     def _matches(self, fit: str) -> Matches:
         """Those of that fit or, if there was none, of the one before, among the entities in no link that it knows."""
@@ -189,7 +192,7 @@ class Alignment(Task):
 
     def _metrics(self, matches: Matches, split: str, abstention: Abstention | None) -> Metrics:
         trial = self._trial(matches, split)
-        chances = sinkhorn(trial.matches, self.model.sinkhorn_rounds, abstention.level if abstention else None)
+        chances = self._chances(trial.matches, abstention.level if abstention else None)
         decisions = trial.decisions(chances, abstention.threshold) if abstention else {}
         return decisions | trial.ranking(chances, self.settings.evaluator.hits)
 
@@ -211,7 +214,7 @@ class Alignment(Task):
             self.pair,
             np.concatenate([self.pair.links[split] for split in known]),
             matches,
-            sinkhorn(matches, self.model.sinkhorn_rounds, level),
+            self._chances(matches, level),
             threshold,
             lambda source, target: self.model.literals.shared(source, target, self.state.get("fitting.attention")),
         )

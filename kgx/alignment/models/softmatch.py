@@ -28,7 +28,7 @@ class SoftMatch(Aligner):
 
     A round finds each entity's `top` candidates, by text and by neighbours that are believed to match. It weighs all
     their similarities so as to best pick out some held-back seeds, and Sinkhorn turns the sums into beliefs. Beliefs
-    stay soft, so an early mistake can be undone. Everything is sparse, and on the CPU.
+    stay soft, so an early mistake can be undone. Everything is sparse, and all but Sinkhorn is on the CPU.
     """
 
     def __init__(
@@ -65,7 +65,7 @@ class SoftMatch(Aligner):
 
         certain = None if problem.is_open else (asked[0], asked[1])
         # The root keeps a doubtful pair in play, and the mean with the last round stops beliefs from swinging.
-        latest = np.sqrt(sinkhorn(matches, self.sinkhorn_rounds, level[0], certain))
+        latest = np.sqrt(sinkhorn(matches, self.sinkhorn_rounds, level[0], certain, self.setting.device))
         kept = latest > _FAINT
         latest = counted(sources[kept], targets[kept], self.shape, latest[kept])
         beliefs = above((latest + beliefs) / 2, _FAINT / 2).tocoo() if beliefs.nnz else latest.tocoo()
