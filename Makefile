@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt --editable
 
-.PHONY: demo install test test-slow lint format check-wheel bench bench-confidence bench-sweep accuracy clean
+.PHONY: demo install test test-slow test-gpu lint format check-wheel bench bench-gpu bench-confidence bench-sweep accuracy clean
 
 demo: install  ## Train the mirror model and TransE on the built-in graph, and print their table
 	$(BIN)/kgx sweep model=mtranse,transe
@@ -14,8 +14,12 @@ install: $(VENV)/.installed  ## Install kgx alone
 test: $(VENV)/.installed-dev  ## Run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-test-slow: $(VENV)/.installed-clusters  ## Run the tests on real clusters, and on the benchmarks under KGX_DATA
+test-slow: $(VENV)/.installed-clusters  ## Run the tests on real clusters, through Inductor, and on the benchmarks under KGX_DATA
 	scripts/offline.sh $(BIN)/pytest -m slow -rs
+
+test-gpu: $(VENV)/.installed-dev  ## Run the tests that need CUDA
+	$(BIN)/python -c 'import torch; torch.zeros(1, device="cuda")'
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 8 -m gpu
 
 lint: $(VENV)/.installed-dev  ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
@@ -36,6 +40,9 @@ bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start
 	$(BIN)/python -m scripts.bench_scale
 	$(BIN)/python -m scripts.bench_alignment
 	$(BIN)/python -m scripts.bench_large
+
+bench-gpu: $(VENV)/.installed  ## Time a step beside eager PyTorch, ranking, and whole runs, on CUDA
+	$(BIN)/python -m scripts.bench_gpu
 
 # OpenUKGE asks for NumPy 1, though the parts that are timed run on 2.
 bench-confidence: $(VENV)/.installed-dev  ## Time an epoch and nDCG beside OpenUKGE

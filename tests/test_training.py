@@ -88,6 +88,21 @@ def test_a_share_of_queries_gets_its_own_entity_as_a_negative():
     assert (candidates.own[:, 1] == 0).all() and (~ignored[:, 1]).float().mean() == pytest.approx(0.05, abs=0.005)
 
 
+@given(st.integers(0, 99), st.integers(1, 39), st.floats(0.1, 0.95))
+def test_weighed_negatives_stand_for_every_entity_once_on_average(seed, count, importance):
+    torch.manual_seed(seed)
+    triples = (torch.rand(300, 3) ** 4 * torch.tensor([40, 2, 40])).long()
+    negatives = Negatives(KnownAnswers(triples, 40, 2), count, shared=True, importance=importance)
+    queries, generator, sums, chances = Queries.of(triples[:1], 1), torch.Generator().manual_seed(seed), 0, 0
+    for _ in range(300):
+        candidates = negatives.draw(queries, generator)[0]
+        assert len(candidates.shared.unique()) == count and (shifts := negatives.shifts(candidates))[0] == 0
+        sums += torch.zeros(40).index_add(0, candidates.shared, shifts[1:].exp()) / 300
+        chances += candidates.shared.bincount(minlength=40) / 300
+    assert sums.mean() == pytest.approx(1, abs=0.25) and (sums[chances > 0.3] - 1).abs().le(0.4).all()
+    assert chances[0] > chances[20:].mean()  # the entity with the most facts
+
+
 def test_resampled_gradients_are_sparse_and_unbiased():
     gradient = torch.tensor([-1.0, 0.0, 0.6, 0.01, 0.0, 0.2, 0.09, 0.1, 0.0])
     sparse = resample(gradient.repeat(50_000, 1), 3, torch.rand(50_000, 1, generator=torch.Generator().manual_seed(0)))

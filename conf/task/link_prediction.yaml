@@ -29,6 +29,7 @@ train:
   self_negatives: 0.0
   frequent_negatives: 0.0
   typed_negatives: 0.0
+  importance: 0.0
 
   bfloat16: false
   optimizer: adam

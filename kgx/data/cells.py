@@ -1,4 +1,4 @@
-"""The cells of a file, row by row, whatever its format. Every cell is text."""
+"""The cells of a file, row by row, whatever its format. Every cell is text, with its accents composed (NFC)."""
 
 import csv
 import gzip
@@ -12,6 +12,7 @@ from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
+from unicodedata import normalize
 
 from kgx.errors import UserError
 
@@ -68,7 +69,8 @@ def frame_cells(frame: "pd.DataFrame") -> Iterator[Row]:
 
 
 def _as_text(value: Any) -> str:
-    return "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else normalize("NFC", str(whole))
 
 
 def _parquet(file: Path) -> Iterator[Row]:
@@ -100,7 +102,7 @@ def _n_triples(text: TextIO, file: Path, literal: bool) -> Iterator[Row]:
     for statement in rdf.parse(text, rdf.RdfFormat.N_TRIPLES, lenient=True):
         if isinstance(statement.object, rdf.Literal) == literal:
             terms: Any = statement.subject, statement.predicate, statement.object
-            yield [str(term) if isinstance(term, rdf.BlankNode | rdf.Triple) else term.value for term in terms]
+            yield [_as_text(term if isinstance(term, rdf.BlankNode | rdf.Triple) else term.value) for term in terms]
         else:
             skipped += 1
     if skipped and not literal:
@@ -111,7 +113,7 @@ def _lines(text: TextIO) -> Iterator[str]:
     while line := text.readline(LONGEST_LINE + 2):
         if len(line) > LONGEST_LINE + 1:
             raise UserError(f"{text.name} has a line of more than {LONGEST_LINE:,} characters, which is the limit.")
-        yield line
+        yield normalize("NFC", line)
 
 
 def _reader(lines: Iterable[str], separator: str) -> Any:

@@ -145,7 +145,7 @@ def _with_product(
         return _Compare.apply(queries, keys, table, comparison, candidates)
     rows = keys.index_select(0, shared) if table is None else table(shared)
     is_coarse = table is not None and table.is_coarse and _has_bfloat16(queries)
-    products = (queries.bfloat16() @ rows.bfloat16().T).float() if is_coarse else queries @ rows.T
+    products = queries.bfloat16() @ rows.bfloat16().T if is_coarse else queries @ rows.T
     if own.shape[1] == 0:
-        return products
+        return products.to(queries.dtype)
     return torch.cat([_Compare.apply(queries, keys, table, comparison, Candidates(own, shared[:0])), products], 1)

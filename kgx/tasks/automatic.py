@@ -29,28 +29,25 @@ def fill_in(config: Config, graph: Graph) -> Config:
     def fill(key: str, value: float | None) -> None:
         train[key] = value if train[key] == "auto" else train[key]
 
-    # A softmax goes on gaining from longer vectors, more negatives and more epochs, where there are facts enough.
+    # A softmax goes on gaining from more negatives and more epochs, where there are facts enough.
     is_thorough = train["loss"] == "cross_entropy" and graph.is_dense and facts >= _LARGE
     dim: Any = config.model.model_dump()["dim"]
-    dim = (
-        _power_of_two(_WEIGHTS / entities / (1 + is_thorough), 128, 512 if is_thorough else 256)
-        if dim == "auto"
-        else dim
-    )
+    dim = _power_of_two(_WEIGHTS / entities / (1 + is_thorough), 128, 256) if dim == "auto" else dim
     fill("batch_size", _power_of_two(facts / 100, 128, 1024))
     if train["negatives"] == "all":
         train |= {"negatives": entities, "shared_negatives": True}
     if train["penalty"] == "auto":  # facts that follow from one other are to be remembered, and not smoothed over
-        train["penalty"] = round(max(0.003, 0.05 * (1 - echoed_share(graph)) ** 2), 4)
-    fill("relation_prediction", 2.0 if graph.is_dense and 1 < len(graph.relations) <= _MOST_RELATIONS else 0.0)
+        train["penalty"] = round(max(0.003, (0.12 if is_thorough else 0.05) * (1 - echoed_share(graph)) ** 2), 4)
+    has_few_relations = graph.is_dense and 1 < len(graph.relations) <= _MOST_RELATIONS
+    fill("relation_prediction", (4.0 if is_thorough else 2.0) * has_few_relations)
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
     fill("shared_negatives", graph.is_dense and not train["typed_negatives"])
-    fill("negatives", min(entities, 2048 if is_thorough else 512) if train["shared_negatives"] else 32)
+    fill("negatives", min(entities, 1024 if is_thorough else 512) if train["shared_negatives"] else 32)
     fill("backward_negatives", 12 if train["shared_negatives"] else None)
     fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))
     per_epoch = math.ceil(facts / train["batch_size"])
     # An entity learns from the facts it is in, so a sparse graph needs more epochs than a dense one.
-    epochs = min(max(_SIGHTINGS / degree, min(50, _MOST_SEEN / facts) if is_thorough else 0, 20), 100)
+    epochs = min(max(_SIGHTINGS / degree, min(60, _MOST_SEEN / facts) if is_thorough else 0, 20), 100)
     fill("epochs", math.ceil((train["max_steps"] or max(_FEWEST_STEPS, epochs * per_epoch)) / per_epoch))
     ranked = 2 * entities * min(len(graph.splits["valid"]), train["validate_sample"] or math.inf)
     affordable = 5 * ranked / (facts * _PAIRS_A_FACT)  # so that validation takes at most about a fifth of the time

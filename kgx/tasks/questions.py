@@ -1,5 +1,6 @@
 """What a trained model can be asked."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields
 from difflib import get_close_matches
@@ -40,6 +41,8 @@ class Ids(dict[str, int]):
         self.kind = kind
 
     def __missing__(self, name: str) -> int:
+        if (composed := unicodedata.normalize("NFC", str(name))) in self:
+            return self[composed]
         wanted = str(name).strip().casefold()
         spelling = {known.casefold(): known for known in self}
         holding = sorted((known for known in spelling if wanted in known), key=len)[:3]

@@ -13,6 +13,39 @@ IGNORED = -1e30
 Loss = Callable[[Tensor, Any, float], Tensor]
 
 
+class _Masked(torch.autograd.Function):
+    """No loss has a slope at `IGNORED`, so the gradient passes as it is."""
+
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor, ignored: Tensor, shifts: Tensor | None) -> Tensor:
+        return (scores.clone() if shifts is None else scores + shifts).masked_fill_(ignored, IGNORED)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
+        return gradient, None, None
+
+
+def masked(scores: Tensor, ignored: Tensor, shifts: Tensor | None = None) -> Tensor:
+    """The scores as a loss takes them, with `shifts` [candidates] added."""
+    return _Masked.apply(scores, ignored, shifts)
+
+
+class _CrossEntropy(torch.autograd.Function):
+    """The softmax, less one for the answer, is the slope: half the passes over the scores that torch's own takes."""
+
+    @staticmethod
+    def forward(ctx: Any, scores: Tensor) -> Tensor:
+        shares = scores.softmax(1)
+        losses = scores.amax(1) - shares.amax(1).log() - scores[:, 0]
+        shares[:, 0] -= 1
+        ctx.save_for_backward(shares)
+        return losses
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return ctx.saved_tensors[0] * gradient[:, None]
+
+
 def _split(scores: Tensor) -> tuple[Tensor, ...]:
     return scores.split([1, scores.shape[1] - 1], 1)
 
@@ -42,8 +75,7 @@ def softplus(scores: Tensor, margin: float, temperature: float) -> Tensor:
 
 def cross_entropy(scores: Tensor, margin: float, temperature: float) -> Tensor:
     """Minus the log of the answer's share of a softmax over it and its negatives."""
-    first = torch.zeros(len(scores), dtype=torch.int64, device=scores.device)
-    return functional.cross_entropy(scores if temperature == 1 else temperature * scores, first, reduction="none")
+    return _CrossEntropy.apply(scores if temperature == 1 else temperature * scores)
 
 
 LOSSES: dict[str, Loss] = {

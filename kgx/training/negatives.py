@@ -1,9 +1,11 @@
 """Drawing wrong answers."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Generator, Tensor
+from torch.nn import functional
 
 from kgx.kernels.gradient import Candidates
 from kgx.kernels.known import KnownAnswers
@@ -18,6 +20,9 @@ class Negatives:
 
     A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
     without it a symmetric relation shrinks to the identity and every entity answers its own query.
+
+    With an `importance`, shared negatives stand for all entities in a softmax. That share of the draw follows how often
+    each entity occurs, since frequent ones are the usual rivals, and `shifts` weighs each by its chance of being drawn.
     """
 
     known: KnownAnswers
@@ -26,6 +31,7 @@ class Negatives:
     self_share: float = 0.0
     frequent_share: float = 0.0
     typed_share: float = 0.0
+    importance: float = 0.0
 
     def draw(self, queries: Queries, generator: Generator) -> tuple[Candidates, Tensor]:
         """The candidates, with each query's answer first, and the mask [queries, candidates] of those to ignore."""
@@ -52,11 +58,34 @@ class Negatives:
         else:
             if self.count >= entities and not self.frequent_share:
                 shared = torch.arange(entities, device=device)
+            elif self._is_weighed:  # evenly spaced marks from a random start draw no entity twice
+                marks = torch.arange(self.count, device=device) + torch.rand((), generator=generator, device=device)
+                shared = torch.searchsorted(self._chances[1], marks, right=True).clamp_(max=entities - 1)
             else:
                 ids = torch.randint(entities, (self.count,), generator=generator, device=device)
                 shared = self.by_frequency(ids, generator).sort().values
             ignored.append(self.known.contains_sorted(spans, shared))
         return Candidates(torch.cat(own, 1), shared), torch.cat(ignored, 1)
+
+    def shifts(self, candidates: Candidates) -> Tensor | None:
+        """What to add to the candidates' scores, if anything."""
+        if not self._is_weighed:
+            return None
+        return functional.pad(-self._chances[0][candidates.shared].log(), (candidates.own.shape[1], 0))
+
+    @property
+    def _is_weighed(self) -> bool:
+        return bool(self.importance) and self.shared and not self.frequent_share and self.count < self.known.entities
+
+    @cached_property
+    def _chances(self) -> tuple[Tensor, Tensor]:
+        """Each entity's of being drawn, and their running sum. The most frequent are certain."""
+        ends, entities = self.known.answers.cpu(), self.known.entities
+        shares = self.importance * ends.bincount(minlength=entities).double() / len(ends) + (1 - self.importance) / entities
+        ordered, certain = shares.sort(descending=True).values, torch.arange(self.count, device="cpu")
+        scales = (self.count - certain) / ordered.flip(0).cumsum(0).flip(0)[: self.count]
+        chances = (shares * scales.max()).clamp(max=1)
+        return chances.float().to(self.known.answers.device), chances.cumsum(0).float().to(self.known.answers.device)
 
     def _typed(self, ids: Tensor, queries: Queries, generator: Generator) -> Tensor:
         if not self.typed_share:

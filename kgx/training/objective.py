@@ -10,7 +10,7 @@ from torch import Generator, Tensor
 from kgx.models.base import Model
 from kgx.training.batches import Batch, Batches, seed_for
 from kgx.training.crew import ALONE, Crew
-from kgx.training.losses import IGNORED
+from kgx.training.losses import masked
 from kgx.training.negatives import Negatives, resample
 from kgx.training.regularizers import Regularizer, relation_loss
 
@@ -61,7 +61,7 @@ class NegativeSampling:
         scores = self.model.score(encoded, candidates)
         if is_resampled:
             scores.register_hook(lambda gradient: resample(gradient, count, draws))
-        loss = batch.weights @ self.loss(torch.where(ignored, IGNORED, scores), batch)
+        loss = batch.weights @ self.loss(masked(scores, ignored, self.negatives.shifts(candidates)), batch)
         if self.penalty or self.relation_weight:
             answers = self.model.entities(batch.queries.answers)
         if self.regularizer and self.penalty:

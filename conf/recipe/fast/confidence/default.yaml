@@ -10,3 +10,4 @@ train:
   backward_negatives: null
   self_negatives: 0.0
   frequent_negatives: 0.8
+  importance: 0.0
