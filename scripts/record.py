@@ -46,7 +46,7 @@ def gathered(folders: list[str]) -> list[Row]:
     for result in (result for result in find_results(folders) if result.metrics):
         config = result.config
         measured = Measured.of(Pool("", "", [result]), config.evaluator.metrics)
-        runs[run_name(config)] = {"seed": config.seed, **measured._asdict(), "seconds": round(measured.seconds, 1)}
+        runs[run_name(config)] = {"seed": config.seed, **measured._asdict(), "seconds": round(measured.seconds or 0)}
         runs[run_name(config)]["figures"] = json.dumps({key: round(v[0], 4) for key, v in measured.figures.items()})
     rows, sources, seeds = [], Sources(), sorted({int(run["seed"]) for run in runs.values()})
     for line in lines():
@@ -62,7 +62,7 @@ def gathered(folders: list[str]) -> list[Row]:
 def measured_of(line: Line, rows: list[dict[str, str]]) -> Measured:
     return Measured(
         {metric: [json.loads(row["figures"])[metric] for row in rows] for metric in line.metrics},
-        statistics.fmean(float(row["seconds"]) for row in rows),
+        statistics.fmean(times) if (times := [float(row["seconds"]) for row in rows if row["seconds"]]) else None,
         rows[0]["hardware"],
         int(rows[0]["parameters"]) if rows[0]["parameters"] else None,
         compose(line.settings or {}).evaluator.summary,

@@ -48,6 +48,19 @@ def test_ranks_match_brute_force_with_ties_and_nans(on_reference_path, plain_tor
     np.testing.assert_array_equal(np.stack(ranks), expected)
 
 
+def test_a_ranking_that_runs_out_of_memory_takes_fewer_queries_at_a_time():
+    task = make_task(random_graph(0))
+    whole, score_all = task.evaluate("test").metrics, task.model.score_all
+
+    def cramped(queries, out):
+        if len(queries.anchors) > 3:
+            raise torch.OutOfMemoryError
+        return score_all(queries, out)
+
+    task.model.score_all = cramped
+    assert task.evaluate("test").metrics == whole
+
+
 def test_a_trained_model_ranks_as_it_does_in_float64():
     task = make_task(train__epochs=20)
     task.trainer().fit()

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 from conftest import TINY, interrupt, outcome
 
 import kgx
@@ -105,3 +106,9 @@ def test_what_cannot_fit_in_memory_is_refused_up_front(refused, monkeypatch, set
     monkeypatch.setattr("kgx.tasks.devices.memory_of", lambda device: 16 * 10**9)
     message = refused("train", *setting.split(), "out=run")
     assert " GB" in message and lower in message and not Path("run").exists()
+
+
+def test_a_failed_allocation_is_a_message(cli, monkeypatch):
+    monkeypatch.setattr("kgx.training.loop.Trainer.step", lambda self: torch.empty(2**60, dtype=torch.uint8))
+    failed = cli("train", *TINY)
+    assert failed.status == 1 and "Out of memory. Lower model.dim" in failed.err

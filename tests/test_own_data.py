@@ -9,6 +9,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -119,6 +120,18 @@ def test_n_triples_and_openkes_layout():
     for split, triples in FAMILY.splits.items():
         write_rows(Path(f"set/{split}2id.txt"), [[len(triples)], *triples[:, [0, 2, 1]].tolist()], " ")
     assert load("./set").digest == FAMILY.digest
+
+
+def test_an_accent_is_the_same_however_it_is_encoded():
+    frame = FRAME.replace("family", "famíli", regex=True)
+    frame.to_csv("composed.csv", index=False)
+    Path("apart.csv").write_text(unicodedata.normalize("NFD", frame.to_csv(index=False)), "utf-8")
+    runs = [
+        kgx.train("train.epochs=1", dataset=f"./{name}.csv", out=name, quiet=True) for name in ("composed", "apart")
+    ]
+    assert runs[0].graph.digest == runs[1].graph.digest
+    name = unicodedata.normalize("NFD", frame.iloc[0, 0])
+    assert name != frame.iloc[0, 0] and len(kgx.predict(runs[1], neighbours=name, top=2)) == 2
 
 
 def test_confidences_with_decimal_commas_or_per_cent_signs():

@@ -13,7 +13,7 @@ from conftest import TINY, is_gone, wait_for, write_folder
 
 import kgx
 from kgx.config.sweep import LocalLauncher
-from kgx.sweeps.launchers.local import places
+from kgx.sweeps.launchers.local import places, trials_a_gpu
 
 # Long enough to be killed in, and with checkpoints to continue from.
 SLOW = [*TINY, "train.epochs=300", "train.patience=null", "train.checkpoint_seconds=0.05"]
@@ -237,3 +237,10 @@ def test_a_terminal_gets_a_live_table(spawn, monkeypatch):
     shown = spawn("sweep", *SLOW, "train.epochs=1000", "seed=0,1", "out=grid").communicate()[1]
     assert all(word in shown for word in ("seed=1", "state", "device", "cpu", "best valid", "running", "0:00:0"))
     assert "] finished" not in shown
+
+
+def test_small_trials_share_a_card_as_far_as_its_memory_and_the_cores_allow():
+    assert [trials_a_gpu(need, free=24e9, cores=16) for need in (1e8, 4e9, 20e9)] == [4, 2, 1]
+    assert trials_a_gpu(1e8, free=24e9, cores=3) == 3
+    config = LocalLauncher(name="local", workers="auto", per_gpu="auto")
+    assert places(config, torch.device("cuda"), gpus=2, cores=16, threads=None, fit=2) == ["cuda:0", "cuda:1"] * 2

@@ -1,12 +1,17 @@
 """What a GPU needs of a training step, checked without one: static shapes, no value read by the host, one graph."""
 
 import copy
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 import torch
 from conftest import make_task, models_for, random_graph
 from torch.fx.experimental.proxy_tensor import make_fx
 
+import kgx
+from kgx.data.examples import write_examples
 from kgx.kernels import paths, reference
 from kgx.kernels.comparisons import L1
 from kgx.kernels.gradient import Candidates
@@ -73,6 +78,39 @@ def test_a_step_that_reads_a_value_would_be_caught(on_reference_path):
     trainer.model.rescale = lambda scores: scores / scores.abs().max().item()
     with pytest.raises(AssertionError, match="reads a value"):
         traced(trainer, *trainer.objective.begin(0))
+
+
+_BRIEF = "train.max_steps=4 model.dim=8"
+ON_A_DEVICE = {
+    "link prediction": [
+        *(f"facts.csv model={name} {_BRIEF}" for name in ("mtransd", "complex", "conve", "kg2e", "transr", "rescal")),
+        "facts.csv model=transg train.epochs=4 train.batch_size=2000 model.dim=8 train.sampler=bernoulli",
+        f"facts.csv model=rotate {_BRIEF} evaluator=classification train.warm_start=earlier train.refit=true",
+        f"facts.csv model=transh {_BRIEF} evaluator=relations train.typed_negatives=1 train.optimizer=torch.optim.SGD",
+    ],
+    "confidence": [
+        f"scored.csv {_BRIEF}",
+        f"scored.csv model=ubetae {_BRIEF} train.semi_supervised=true train.teachers=1",
+    ],
+    "clustering": [
+        *(f"traits.csv model={name} train.epochs=10" for name in models_for("clustering")),
+        "facts.csv model=bctf model.dim=3 train.epochs=2 train.world=closed evaluator=ranking",
+    ],
+    "alignment": ["pair train.iterations=1", "pair model=lightea model.dim=64", "pair model=dgat_lp model.dim=64"],
+}
+
+
+@pytest.mark.parametrize("task", ON_A_DEVICE)
+def test_nothing_lands_on_the_wrong_device_and_the_run_opens_on_a_cpu(task):
+    write_examples(Path())
+    kgx.train("dataset=./facts.csv", "model=rotate", *_BRIEF.split(), out="earlier", quiet=True)
+    commands = [f"train dataset=./{words} device=faux out=run{n} --quiet" for n, words in enumerate(ON_A_DEVICE[task])]
+    program = [sys.executable, Path(__file__).with_name("faux_device.py")]
+    done = subprocess.run([*program, *commands, "eval run0 device=faux"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr[-3000:]
+    for run in (kgx.load(f"run{n}") for n in range(len(commands))):
+        assert run.metrics["hardware"]["device"] == "faux"
+        assert run.is_refitted or kgx.evaluate(run, device="cpu").metrics == pytest.approx(run.test, rel=0.01, abs=0.01)
 
 
 def test_a_device_without_fused_kernels_says_so_once(caplog):

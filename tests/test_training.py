@@ -96,7 +96,8 @@ def test_weighed_negatives_stand_for_every_entity_once_on_average(seed, count, i
     queries, generator, sums, chances = Queries.of(triples[:1], 1), torch.Generator().manual_seed(seed), 0, 0
     for _ in range(300):
         candidates = negatives.draw(queries, generator)[0]
-        assert len(candidates.shared.unique()) == count and (shifts := negatives.shifts(candidates))[0] == 0
+        shifts = negatives.shifts(candidates)
+        assert len(candidates.shared.unique()) == count and shifts[0] == 0
         sums += torch.zeros(40).index_add(0, candidates.shared, shifts[1:].exp()) / 300
         chances += candidates.shared.bincount(minlength=40) / 300
     assert sums.mean() == pytest.approx(1, abs=0.25) and (sums[chances > 0.3] - 1).abs().le(0.4).all()

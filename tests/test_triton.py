@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 import torch
-from conftest import GPU
+from conftest import GPU, make_task, random_graph
 from test_kernels import COMPARISONS, case
 
-from kgx.kernels import reference
+from kgx.kernels import paths, reference
 from kgx.kernels.comparisons import DOT, MODULUS, mirror_distance
 from kgx.kernels.gaussians import ENERGIES
 from kgx.kernels.gradient import Candidates, Gradient
@@ -78,6 +78,19 @@ def test_a_nan_reaches_the_score(comparison):
     everyone = torch.arange(21, device=DEVICE)
     scores = gpu.score(comparison, pairs.queries, pairs.keys, Candidates(everyone.repeat(2, 1), everyone))
     assert scores.isnan().any(0).nonzero().tolist() == [[4], [25]]
+
+
+@pytest.mark.skipif(GPU, reason="test_cuda.py does this for every model")
+@pytest.mark.parametrize("name", ["protate", "mtransh", "kg2e", "complex", "transr"])
+def test_a_training_step_through_the_kernels_matches_the_reference(name, on_reference_path, monkeypatch):
+    on_reference_path()
+    weights, small = [], {"model__dim": 4, "train__batch_size": 4, "train__negatives": 3, "train__optimizer": "sgd"}
+    for path in gpu, reference:
+        monkeypatch.setattr(paths, "path_on", lambda device, path=path: path)
+        trainer = make_task(random_graph(0, 9), model=name, train__backward_negatives=2, **small).trainer()
+        trainer.step()
+        weights.append(trainer.model.state_dict())
+    torch.testing.assert_close(*weights)
 
 
 def test_mirrors_of_any_period_share_their_compiled_code():

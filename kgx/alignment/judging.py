@@ -24,7 +24,7 @@ class Trial(NamedTuple):
     judged: np.ndarray  # the mask of the sources whose answer is known, be it none
 
     @classmethod
-    def of(cls, matches: Matches, links: np.ndarray, sources: int) -> "Trial":
+    def of(cls, matches: Matches, links: np.ndarray, sources: int) -> Trial:
         truth = np.full(sources, -1)
         truth[links[:, 0]] = links[:, 1]
         return cls(matches, truth, truth >= 0)

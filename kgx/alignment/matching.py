@@ -22,10 +22,10 @@ class Matches(NamedTuple):
     targets: np.ndarray
     logits: np.ndarray
 
-    def where(self, chosen: np.ndarray) -> "Matches":
+    def where(self, chosen: np.ndarray) -> Matches:
         return Matches(*(column[chosen] for column in self))
 
-    def among(self, sources: np.ndarray, targets: np.ndarray) -> "Matches":
+    def among(self, sources: np.ndarray, targets: np.ndarray) -> Matches:
         """The pairs within two masks over the entities."""
         return self.where(sources[self.sources] & targets[self.targets])
 

@@ -15,7 +15,7 @@ class Factors(NamedTuple):
     right: Tensor
     matrices: Tensor  # [relations, dim²]
 
-    def replacing(self, which: int, rows: Tensor) -> "Factors":
+    def replacing(self, which: int, rows: Tensor) -> Factors:
         return self._replace(**{self._fields[which]: rows})
 
 
@@ -91,7 +91,7 @@ class _Bags(NamedTuple):
     places: Tensor  # each cell's, among those
 
     @classmethod
-    def of(cls, triples: Tensor, rows: Tensor, end: int) -> "_Bags":
+    def of(cls, triples: Tensor, rows: Tensor, end: int) -> _Bags:
         ids, order = triples[rows, end].sort(stable=True)
         owners, sizes = ids.unique_consecutive(return_counts=True)
         return cls(

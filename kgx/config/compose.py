@@ -9,7 +9,7 @@ from collections.abc import Callable
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import yaml
 from hydra import compose as hydra_compose
@@ -30,8 +30,6 @@ GROUPS = ("dataset", "task", "model", "evaluator", "recipe")
 SWEEP_GROUPS = ("launcher", "search", "grid")
 SEARCH_PATH = "KGX_CONF"
 _DEFAULT_DATASET, _OWN_DATA = "family", "_own"
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 def _own_folders() -> tuple[Path, ...]:
@@ -43,7 +41,7 @@ def _own_folders() -> tuple[Path, ...]:
     return folders
 
 
-def _cached(function: Callable[P, R]) -> Callable[P, R]:
+def _cached[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """As `functools.cache`, for as long as the config folders are the same."""
     by_folders = functools.cache(lambda _, *arguments, **keywords: function(*arguments, **keywords))
     return functools.wraps(function)(

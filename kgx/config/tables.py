@@ -56,7 +56,7 @@ class PaperTable(Schema):
             if entry.settings is not None or dataset in entry.published
         ]
 
-    def including(self, datasets: list[str], models: list[str]) -> "PaperTable":
+    def including(self, datasets: list[str], models: list[str]) -> PaperTable:
         """With these too, where it lacks them. They get no published figures."""
         has = {line.settings.get("model") for line in self.lines() if line.settings}
         rows = {name: Entry(settings={"model": name}) for name in models if name not in has}

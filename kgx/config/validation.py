@@ -1,7 +1,7 @@
 """What every schema is built on, and how a value that does not fit one is explained."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
@@ -23,10 +23,7 @@ class Schema(BaseModel):
         return str(value) if isinstance(value, bool) and bool not in (kind, *get_args(kind)) else value
 
 
-S = TypeVar("S", bound=BaseModel)
-
-
-def validate(schema: type[S], values: Any, prefix: str = "") -> S:
+def validate[S: BaseModel](schema: type[S], values: Any, prefix: str = "") -> S:
     """`values` as the schema, or a `UserError` about the first setting that does not fit it."""
     try:
         return schema.model_validate(values)

@@ -62,7 +62,7 @@ def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> 
         raise UserError(f"Cannot read {file}: {str(error).splitlines()[0].rstrip('.')}.") from error
 
 
-def frame_cells(frame: "pd.DataFrame") -> Iterator[Row]:
+def frame_cells(frame: pd.DataFrame) -> Iterator[Row]:
     yield list(map(str, frame.columns))
     for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None):
         yield list(map(_as_text, row))

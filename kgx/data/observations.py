@@ -19,7 +19,7 @@ class Cells(NamedTuple):
     triples: np.ndarray  # [n, 3], each once
     values: np.ndarray
 
-    def where(self, rows: np.ndarray) -> "Cells":
+    def where(self, rows: np.ndarray) -> Cells:
         return Cells(self.triples[rows], self.values[rows])
 
 

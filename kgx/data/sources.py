@@ -60,7 +60,7 @@ def purpose_of(data: Data) -> Purpose:
 class Sources:
     """Reads each dataset once. `frames` are DataFrames, by the `dataset.path` that stands for each."""
 
-    def __init__(self, frames: Mapping[str, "pd.DataFrame"] | None = None) -> None:
+    def __init__(self, frames: Mapping[str, pd.DataFrame] | None = None) -> None:
         self._frames = frames or {}
         self._loaded: dict[str, Data] = {}
 

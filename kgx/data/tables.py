@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from kgx.data.cells import TOP, BadRow, Row, file_cells, filled, frame_cells, suffix_of
 from kgx.errors import UserError, suggest
@@ -16,8 +16,8 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Source: TypeAlias = "Path | pd.DataFrame"
-Columns: TypeAlias = Sequence[str | int] | None
+type Source = Path | pd.DataFrame
+type Columns = Sequence[str | int] | None
 
 
 class Shape(NamedTuple):

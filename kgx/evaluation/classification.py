@@ -14,7 +14,7 @@ class Scored(NamedTuple):
     scores: np.ndarray
     is_true: np.ndarray
 
-    def where(self, rows: np.ndarray) -> "Scored":
+    def where(self, rows: np.ndarray) -> Scored:
         return Scored(*(column[rows] for column in self))
 
 
@@ -46,7 +46,7 @@ class Thresholds(NamedTuple):
     common: float  # for a relation that had no true triple to choose on, or no false one
 
     @classmethod
-    def of(cls, rows: Scored) -> "Thresholds":
+    def of(cls, rows: Scored) -> Thresholds:
         order = np.argsort(rows.relations, kind="stable")
         relations, starts = np.unique(rows.relations[order], return_index=True)
         groups = zip(relations.tolist(), map(rows.where, np.split(order, starts[1:])), strict=False)

@@ -20,7 +20,7 @@ class Labelled(NamedTuple):
     is_unseen: np.ndarray  # not in train
 
     @classmethod
-    def of(cls, graph: Graph, split: str, frequent: bool) -> "Labelled":
+    def of(cls, graph: Graph, split: str, frequent: bool) -> Labelled:
         facts, false = graph.splits[split], negatives_of(graph, split, frequent)
         triples = np.concatenate([facts, false])
         targets = np.concatenate([graph.values[split], np.zeros(len(false))])

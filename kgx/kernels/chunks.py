@@ -1,11 +1,8 @@
 """How much work to take at a time."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 import torch
-
-Result = TypeVar("Result")
 
 
 def block_size(numbers: int, device: torch.device) -> int:
@@ -13,7 +10,7 @@ def block_size(numbers: int, device: torch.device) -> int:
     return numbers if device.type == "cpu" else max(numbers, 1 << 25)
 
 
-def shrinking(work: Callable[[int], Result], size: int) -> Result:
+def shrinking[Result](work: Callable[[int], Result], size: int) -> Result:
     """`work(size)`, with the size halved for as long as the device runs out of memory. The work must be repeatable."""
     while size > 1:
         try:

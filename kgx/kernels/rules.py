@@ -36,7 +36,7 @@ class Moments(NamedTuple):
     mass: Tensor  # [rows, 2], the total weight of the gradients in each moment: Adam's bias correction, row by row
 
     @classmethod
-    def start(cls, weight: Tensor, rule: Rule) -> "Moments":
+    def start(cls, weight: Tensor, rule: Rule) -> Moments:
         rows, columns = torch.atleast_2d(weight).flatten(1).shape
         mean = weight.new_zeros(rows, columns if rule.momentum else 0)
         square = weight.new_zeros(rows, 0 if not rule.memory else 1 if rule.per_row else columns)

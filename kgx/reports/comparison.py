@@ -18,13 +18,13 @@ class Measured(NamedTuple):
     """One setting's test figures, over its seeds."""
 
     figures: dict[str, list[float]]
-    seconds: float  # a run's mean, to load, train and test
+    seconds: float | None  # a run's mean, to load, train and test
     hardware: str
     parameters: int | None
     protocol: str
 
     @classmethod
-    def of(cls, pool: Pool, metrics: list[str]) -> "Measured":
+    def of(cls, pool: Pool, metrics: list[str]) -> Measured:
         runs: list[Any] = [result.metrics for result in pool.finished]
         hardware = runs[0]["hardware"]
         return cls(

@@ -58,7 +58,7 @@ class Table:
         ]
         return [[escape(heading(column)) for column in columns], *body]
 
-    def frame(self) -> "pd.DataFrame":
+    def frame(self) -> pd.DataFrame:
         import pandas as pd
 
         return pd.DataFrame(self.rows, columns=self.columns)

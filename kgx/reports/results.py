@@ -31,7 +31,7 @@ class Result:
     failure: str | None = None
 
     @classmethod
-    def read(cls, folder: RunFolder) -> "Result":
+    def read(cls, folder: RunFolder) -> Result:
         config, overrides = folder.read_config(), folder.read_json(OVERRIDES)
         if folder.finished:
             try:

@@ -21,7 +21,7 @@ _WRITTEN = "report.html", *(f"{stem}.{suffix}" for stem in ("results", "summary"
 
 
 def splits_table(
-    run: "Run",
+    run: Run,
     splits: Mapping[str, Metrics],
     baselines: Mapping[str, Mapping[str, Metrics]],
     evaluator: EvaluatorConfig | None = None,

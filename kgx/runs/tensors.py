@@ -16,7 +16,7 @@ from kgx.training.loop import Fitter, Snapshot
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: dict[str, str] | None = None) -> None:
     with replacing(path) as partial:
         try:
-            save_file({name: tensor.contiguous() for name, tensor in tensors.items()}, partial, metadata)
+            save_file({name: tensor.cpu().contiguous() for name, tensor in tensors.items()}, partial, metadata)
         except SafetensorError as error:
             raise OSError(f"Could not write {path}: {error}") from error
 

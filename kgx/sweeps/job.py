@@ -21,7 +21,7 @@ class Job(NamedTuple):
     sweep: str
     data: str
 
-    def placed(self, threads: int, device: str | None = None) -> "Job":
+    def placed(self, threads: int, device: str | None = None) -> Job:
         """The job as a launcher runs it. A number of threads that the user set stands."""
         place = {"threads": self.config["threads"] or threads, "device": device or self.config["device"]}
         return self._replace(config=self.config | place)

@@ -57,7 +57,7 @@ class Reproduction:
 
     def expected_seconds(self) -> float:
         """Of the runs that are left. Gradient training is timed here for a few steps; the rest is looked up."""
-        known = {(row["dataset"], row["model"]): float(row["seconds"]) for row in recorded()}
+        known = {(row["dataset"], row["model"]): float(row["seconds"]) for row in recorded() if row["seconds"]}
         left = {request.folder: (line, request) for line, requests in self.lines for request in requests}
         return sum(
             tasks.find(config.task).seconds(config, self._sources.load(config.dataset), pick_device(config.device))
@@ -66,7 +66,7 @@ class Reproduction:
             if not folder.finished
         )
 
-    def run(self, quiet: bool = False) -> "Reproduction":
+    def run(self, quiet: bool = False) -> Reproduction:
         """Run what is left. The table is written even if it is interrupted."""
         if not quiet:
             self.announce()
@@ -106,7 +106,7 @@ class Reproduction:
         return comparison_table(self.paper, self.measurements, f"Run with {' '.join(changes)}.")
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row a cell, as in the CSV file."""
         return self.comparison.frame()
 

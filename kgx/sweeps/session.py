@@ -67,7 +67,7 @@ class Sweep:
             rows.append(labels | varied | {"state": state, "run": folder.path.name})
         return Table(rows)
 
-    def run(self, quiet: bool = False) -> "Sweep":
+    def run(self, quiet: bool = False) -> Sweep:
         """Run what is left. The tables are written even if it is interrupted."""
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -91,12 +91,12 @@ class Sweep:
         return Standings(self.results)
 
     @property
-    def table(self) -> "pd.DataFrame":
+    def table(self) -> pd.DataFrame:
         """One row a trial, as in results.csv."""
         return trials_table(self.standings).frame()
 
     @property
-    def summary(self) -> "pd.DataFrame":
+    def summary(self) -> pd.DataFrame:
         """One row a setting, pooled over seeds."""
         return pooled_table(self.standings).frame()
 

@@ -7,6 +7,6 @@ if TYPE_CHECKING:
     from kgx.tasks.base import Task
 
 
-def find(name: str) -> type["Task"]:
+def find(name: str) -> type[Task]:
     """`link_prediction` is the class `LinkPrediction` in the module of that name."""
     return getattr(import_module(f"{__name__}.{name}"), name.title().replace("_", ""))

@@ -47,7 +47,7 @@ def fill_in(config: Config, graph: Graph) -> Config:
     fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))
     per_epoch = math.ceil(facts / train["batch_size"])
     # An entity learns from the facts it is in, so a sparse graph needs more epochs than a dense one.
-    epochs = min(max(_SIGHTINGS / degree, min(60, _MOST_SEEN / facts) if is_thorough else 0, 20), 100)
+    epochs = min(max(_SIGHTINGS / degree, min(50, _MOST_SEEN / facts) if is_thorough else 0, 20), 100)
     fill("epochs", math.ceil((train["max_steps"] or max(_FEWEST_STEPS, epochs * per_epoch)) / per_epoch))
     ranked = 2 * entities * min(len(graph.splits["valid"]), train["validate_sample"] or math.inf)
     affordable = 5 * ranked / (facts * _PAIRS_A_FACT)  # so that validation takes at most about a fifth of the time

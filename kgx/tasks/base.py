@@ -61,7 +61,7 @@ class Task:
         return None
 
     @classmethod
-    def on_all_data(cls, config: Config, data: Any, device: torch.device, done: float = 1.0) -> "Task":
+    def on_all_data(cls, config: Config, data: Any, device: torch.device, done: float = 1.0) -> Task:
         """The task with nothing held out, to be fitted for the share `done` of its length and without validation."""
         raise NotImplementedError
 

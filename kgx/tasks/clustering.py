@@ -100,7 +100,7 @@ class Clustering(Task):
         return max(2, min(filter(None, [train.epochs, train.max_steps])))
 
     @classmethod
-    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "Clustering":
+    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> Clustering:
         task = cls(config, data.all_in_train(), device)
         task.is_whole = True
         return task

@@ -116,7 +116,7 @@ class EmbeddingTask(Task):
         return (time.perf_counter() - started) / _TIMED_STEPS * trainer.progress.steps * trainings * _WITH_VALIDATION
 
     @classmethod
-    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> "EmbeddingTask":
+    def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> EmbeddingTask:
         train: Any = config.train
         epochs = math.ceil(done * cls.steps(config, data) / math.ceil(len(data.splits["train"]) / train.batch_size))
         task = cls(config.with_values(train={"epochs": epochs, "max_steps": None}), data.all_in_train(), device)

@@ -81,7 +81,8 @@ class Negatives:
     def _chances(self) -> tuple[Tensor, Tensor]:
         """Each entity's of being drawn, and their running sum. The most frequent are certain."""
         ends, entities = self.known.answers.cpu(), self.known.entities
-        shares = self.importance * ends.bincount(minlength=entities).double() / len(ends) + (1 - self.importance) / entities
+        frequencies = ends.bincount(minlength=entities).double() / len(ends)
+        shares = self.importance * frequencies + (1 - self.importance) / entities
         ordered, certain = shares.sort(descending=True).values, torch.arange(self.count, device="cpu")
         scales = (self.count - certain) / ordered.flip(0).cumsum(0).flip(0)[: self.count]
         chances = (shares * scales.max()).clamp(max=1)

@@ -45,7 +45,9 @@ class Replay:
 
     def _record(self, step: Step, rows: Tensor, tails: int) -> tuple[torch.cuda.CUDAGraph, Tensor]:
         graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(self._generator)  # a replay then draws from its seed of the moment
+        # A replay draws from the generator's seed of the moment. torch 2.11 must be told of it; 2.16 finds it itself.
+        if torch.__version__ < "2.16":
+            graph.register_generator_state(self._generator)
         if not self._graphs:
             torch.cuda.empty_cache()  # graphs have memory of their own, and cannot free any while they record
         with self._aside():

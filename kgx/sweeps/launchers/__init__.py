@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Launcher(Protocol):
     """Built from its settings, the planned trials and the sweep's folder. It starts nothing before `launch`."""
 
-    def launch(self, jobs: "list[Job]", batch: int) -> list[Future[str | None]]:
+    def launch(self, jobs: list[Job], batch: int) -> list[Future[str | None]]:
         """Queue the unfinished jobs of a batch of `batch` trials. A future gives what `run_job` returned."""
 
     def explain(self, error: BaseException) -> str:
@@ -23,6 +23,6 @@ class Launcher(Protocol):
         """Stop whatever still runs."""
 
 
-def build_launcher(config: Any, planned: "list[Request]", folder: Path, need: int) -> Launcher:
+def build_launcher(config: Any, planned: list[Request], folder: Path, need: int) -> Launcher:
     kind = getattr(import_module(f"{__name__}.{config.name}"), config.name.title())
     return kind(config, planned, folder, need) if config.name == "local" else kind(config, planned, folder)

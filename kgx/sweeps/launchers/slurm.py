@@ -88,7 +88,7 @@ class Slurm:
         command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
         try:
             queued = set(subprocess.run(command, capture_output=True, text=True, check=True, timeout=60).stdout.split())
-        except (OSError, subprocess.SubprocessError):
+        except OSError, subprocess.SubprocessError:
             logging.getLogger(__name__).warning("squeue does not answer, so a killed job cannot be noticed for now.")
             return set()
         return {job for job in jobs if job.job_id not in queued}

@@ -8,7 +8,7 @@ import sys
 import threading
 
 
-def _listen(jobs: "queue.SimpleQueue[str]") -> None:
+def _listen(jobs: queue.SimpleQueue[str]) -> None:
     for line in sys.stdin:
         jobs.put(line)
     os._exit(0)  # the input closes when the sweep's process ends, however it ends
