@@ -147,7 +147,7 @@ def test_known_answers_agree_with_a_set(on_reference_path, plain_torch, seed, en
             for n, (h, r, t) in enumerate(asked.tolist())
         ]
     )
-    ids = torch.randint(entities, (17,)).sort().values
+    ids = torch.randint(entities, (1 + seed % 17,)).sort().values
     assert torch.equal(known.contains(spans, ids[None]), truth[:, ids])
     assert torch.equal(known.contains_sorted(spans, ids), truth[:, ids])
     for row, drawn in zip(truth, known.nth_unknown(spans, torch.arange(entities).repeat(30, 1)), strict=True):

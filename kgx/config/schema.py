@@ -69,7 +69,7 @@ class EmbeddingTraining(TrainConfig):
     self_negatives: Share
     frequent_negatives: Share
     typed_negatives: Share
-    importance: Annotated[float, Field(ge=0, lt=1)]
+    importance: Annotated[float, Field(ge=0, lt=1)] | Auto
 
     bfloat16: bool
     optimizer: str

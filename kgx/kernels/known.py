@@ -91,6 +91,11 @@ def _mark_known(
 ) -> None:
     first, last = share(len(start), thread)
     for i in range(first, last):
+        if stop[i] - start[i] > 4 * len(ids):  # a hub's answers are searched, and not walked
+            for j in range(len(ids)):
+                place = start[i] + count_below(answers, start[i], stop[i] - 1, ids[j])
+                found[i, j] = answers[place] == ids[j]
+            continue
         for k in range(start[i], stop[i]):
             bucket = answers[k] >> shift
             for j in range(buckets[bucket], buckets[bucket + 1]):

@@ -1,10 +1,17 @@
-"""What models with a matrix for each relation share. On the CPU, no matrix is copied for each query."""
+"""What models with a matrix for each relation share."""
 
 import torch
 from torch import Tensor
 
 from kgx.kernels.jit import is_fused
 from kgx.models.base import Frame, Model, Rows
+
+_LEAST_GROUP = 4  # queries to a relation
+
+
+def is_grouped(ids: Tensor) -> bool:
+    """Whether to take these relations one at a time. With many, or where shapes are static, each query gets a copy."""
+    return is_fused(ids) and _LEAST_GROUP * len(ids.unique()) <= len(ids)
 
 
 class MatrixModel(Model):
@@ -16,7 +23,7 @@ class MatrixModel(Model):
 
     def mapped(self, rows: Rows, ids: Tensor, transposed: bool = False) -> tuple[Rows, Rows]:
         """Each row times its relation's matrix, and the further columns of that relation."""
-        if not is_fused(ids):
+        if not is_grouped(ids):
             matrices, further = self.relations(ids).tensor_split([self.dim**2], 1)
             matrices = matrices.view(-1, self.dim, self.dim)
             return (rows[:, None] @ (matrices.mT if transposed else matrices))[:, 0], further

@@ -8,11 +8,10 @@ from torch import Generator, Tensor, nn
 
 from kgx.kernels.comparisons import NORMS
 from kgx.kernels.gradient import Candidates
-from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import compare, compare_all
 from kgx.models.base import Encoded, Frame, Rows
-from kgx.models.matrices import MatrixModel
+from kgx.models.matrices import MatrixModel, is_grouped
 
 
 class TransR(MatrixModel):
@@ -38,9 +37,9 @@ class TransR(MatrixModel):
         return anchors + change + torch.cat([shift[:tails], -shift[tails:]]), None
 
     def score(self, encoded: Encoded, candidates: Candidates, again: bool = False) -> Tensor:
-        """An entity is mapped once for each relation that it is a candidate of, or off the CPU for each query."""
+        """An entity is mapped once for each relation that it is a candidate of, or else for each query."""
         relations, ids, count = self.relation_ids(encoded.queries)[0], candidates.flat(), len(self.entities)
-        if is_fused(ids):
+        if is_grouped(relations):
             codes, places = (relations[:, None] * count + ids).unique(return_inverse=True)
             distinct, sizes = (codes // count).unique_consecutive(return_counts=True)
             groups = zip((codes % count).split(sizes.tolist()), self._matrices(self.relations(distinct)), strict=True)

@@ -11,6 +11,7 @@ _WEIGHTS = 100_000_000  # past a table of this size, vectors get shorter
 _LARGE = 100_000  # facts
 _MOST_SEEN = 16_000_000  # facts in all epochs, past which a thorough training gets fewer
 _MOST_RELATIONS = 500  # past which predicting them costs more than the rest of a step
+_MOST_STOOD_FOR = 20  # entities for each weighed negative, past which the weights are too noisy
 _FEWEST_STEPS = 2000
 _SIGHTINGS = 300  # how often training should meet the average entity in a fact
 _PAIRS_A_FACT = 2000  # training on one fact costs about as much as scoring this many pairs
@@ -36,13 +37,16 @@ def fill_in(config: Config, graph: Graph) -> Config:
     fill("batch_size", _power_of_two(facts / 100, 128, 1024))
     if train["negatives"] == "all":
         train |= {"negatives": entities, "shared_negatives": True}
-    if train["penalty"] == "auto":  # facts that follow from one other are to be remembered, and not smoothed over
-        train["penalty"] = round(max(0.003, (0.12 if is_thorough else 0.05) * (1 - echoed_share(graph)) ** 2), 4)
     has_few_relations = graph.is_dense and 1 < len(graph.relations) <= _MOST_RELATIONS
     fill("relation_prediction", (4.0 if is_thorough else 2.0) * has_few_relations)
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
     fill("shared_negatives", graph.is_dense and not train["typed_negatives"])
     fill("negatives", min(entities, 1024 if is_thorough else 512) if train["shared_negatives"] else 32)
+    fill("importance", 0.7 * (is_thorough and entities <= _MOST_STOOD_FOR * train["negatives"]))
+    if train["penalty"] == "auto":  # facts that follow from one other are to be remembered, and not smoothed over
+        train["penalty"] = round(
+            max(0.003, (0.12 if train["importance"] else 0.05) * (1 - echoed_share(graph)) ** 2), 4
+        )
     fill("backward_negatives", 12 if train["shared_negatives"] else None)
     fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))
     per_epoch = math.ceil(facts / train["batch_size"])

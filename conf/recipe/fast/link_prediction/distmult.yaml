@@ -9,7 +9,7 @@ train:
   relation_prediction: auto
   shared_negatives: true
   typed_negatives: 0.0
-  importance: 0.7
+  importance: auto
   backward_negatives: null # a matrix product has no use for sparse gradients
   self_negatives: 0.05
   optimizer: adagrad
