@@ -14,7 +14,7 @@ install: $(VENV)/.installed  ## Install kgx alone
 test: $(VENV)/.installed-dev  ## Run the tests
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
 
-test-slow: $(VENV)/.installed-clusters  ## Run the tests on real clusters, through Inductor, and on the benchmarks under KGX_DATA
+test-slow: $(VENV)/.installed-clusters check-wheel  ## Run the tests on real clusters, through Inductor, and on the benchmarks under KGX_DATA
 	scripts/offline.sh $(BIN)/pytest -m slow -rs
 
 test-gpu: $(VENV)/.installed-dev  ## Run the tests that need CUDA
@@ -34,12 +34,14 @@ format: $(VENV)/.installed-dev
 check-wheel: $(VENV)/.installed-dev  ## Install the wheel in a new environment, and run it from an empty folder
 	scripts/check_wheel.sh $(BIN)/python
 
-bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, its start-up, and a graph ten times as large
+bench: $(VENV)/.installed-dev  ## Time kgx beside PyKEEN and TorchKGE, on large graphs, under awkward settings, and verb by verb
 	$(BIN)/python -m scripts.bench_peers
 	$(BIN)/python -m scripts.bench_models
 	$(BIN)/python -m scripts.bench_scale
 	$(BIN)/python -m scripts.bench_alignment
 	$(BIN)/python -m scripts.bench_large
+	$(BIN)/python -m scripts.bench_awkward
+	$(BIN)/python -m scripts.bench_verbs
 
 bench-gpu: $(VENV)/.installed  ## Time a step beside eager PyTorch, ranking, and whole runs, on CUDA
 	$(BIN)/python -m scripts.bench_gpu

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -18,10 +19,11 @@ import kgx
 from kgx import models
 from kgx.alignment import models as aligners
 from kgx.clustering import models as relational
-from kgx.config.compose import options
+from kgx.config.compose import compose, options
 from kgx.data.graph import Graph
 from kgx.errors import UserError
 from kgx.kernels.queries import Queries
+from kgx.tasks.automatic import fill_in
 from kgx.training import regularizers
 from scripts.generated import write_rows
 
@@ -441,3 +443,12 @@ def test_the_default_model_follows_the_graphs_density():
         graph: Graph = random_graph(0, entities=100, facts=(facts, 1, 1))
         write_rows(Path("facts.tsv"), graph.splits["train"].tolist())
         assert kgx.resolve(dataset="facts.tsv").model.name == name
+
+
+def test_a_large_dense_graph_gets_the_negatives_that_suit_how_far_its_facts_repeat():
+    plain = random_graph(0, 3000, 10, (100_000, 10, 10))
+    facts = plain.splits["train"][:50_000] % [3000, 5, 3000]
+    echoing = replace(plain, splits=plain.splits | {"train": np.vstack([facts, facts[:, ::-1] + [0, 5, 0]])})
+    chosen = [fill_in(compose({"model": "complex"}), graph).train for graph in (plain, echoing, random_graph(0))]
+    assert [(train.importance, train.frequent_negatives) for train in chosen] == [(0.7, 0), (0, 0.5), (0, 0)]
+    assert chosen[0].penalty > chosen[2].penalty > chosen[1].penalty

@@ -297,8 +297,15 @@ def test_exports_load_in_their_real_readers(run, refused):
     assert "did not write" in refused("export", "run", "--to", "mine") and [p.name for p in Path("mine").iterdir()] == [
         "relations.npz"
     ]
-    words = pytest.importorskip("gensim").models.KeyedVectors.load_word2vec_format("out/entities.word2vec.txt")
-    assert (words.vectors == vectors).all() and (words["北京_市"] == vectors[names.index("北京 市")]).all()
+    size, *lines = (line.split(" ") for line in Path("out/entities.word2vec.txt").read_text("utf-8").splitlines())
+    assert tuple(map(int, size)) == vectors.shape and lines[names.index("北京 市")][0] == "北京_市"
+    assert (np.array([line[1:] for line in lines], np.float32) == vectors).all()
+
+
+def test_gensim_reads_the_word2vec_export(run):
+    reader = pytest.importorskip("gensim").models.KeyedVectors  # it has no wheel for Python 3.14
+    words = reader.load_word2vec_format(kgx.export(run, "out", ["word2vec"])[0])
+    assert (words.vectors == run.model.entities.weight.detach().numpy()).all()
 
 
 def test_a_new_test_file_is_judged_in_the_runs_vocabulary(run, cli, refused):

@@ -67,7 +67,7 @@ class EmbeddingTraining(TrainConfig):
     shared_negatives: bool | Auto
     backward_negatives: PositiveInt | Auto | None
     self_negatives: Share
-    frequent_negatives: Share
+    frequent_negatives: Share | Auto
     typed_negatives: Share
     importance: Annotated[float, Field(ge=0, lt=1)] | Auto
 

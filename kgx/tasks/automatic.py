@@ -42,11 +42,14 @@ def fill_in(config: Config, graph: Graph) -> Config:
     # A large shared pool finds hard negatives cheaply, but on a sparse graph it leaves most rows untouched too long.
     fill("shared_negatives", graph.is_dense and not train["typed_negatives"])
     fill("negatives", min(entities, 1024 if is_thorough else 512) if train["shared_negatives"] else 32)
-    fill("importance", 0.7 * (is_thorough and entities <= _MOST_STOOD_FOR * train["negatives"]))
-    if train["penalty"] == "auto":  # facts that follow from one other are to be remembered, and not smoothed over
-        train["penalty"] = round(
-            max(0.003, (0.12 if train["importance"] else 0.05) * (1 - echoed_share(graph)) ** 2), 4
-        )
+    # Facts that follow from one other are to be remembered against likely rivals. The rest need a true softmax, and
+    # more smoothing.
+    echoed = echoed_share(graph) if "auto" in (train["penalty"], train["frequent_negatives"]) else 0.0
+    fill("frequent_negatives", 0.5 * (is_thorough and echoed > 0.5))
+    is_weighed = is_thorough and not train["frequent_negatives"] and entities <= _MOST_STOOD_FOR * train["negatives"]
+    fill("importance", 0.7 * is_weighed)
+    strength = 0.12 if train["importance"] or (is_thorough and echoed > 0.5) else 0.05
+    fill("penalty", round(max(0.003, strength * (1 - echoed) ** 2), 4))
     fill("backward_negatives", 12 if train["shared_negatives"] else None)
     fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))
     per_epoch = math.ceil(facts / train["batch_size"])

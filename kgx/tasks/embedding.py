@@ -22,7 +22,6 @@ from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
 from kgx.models.matrices import MatrixModel
-from kgx.models.transg import TransG
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
 from kgx.tasks.automatic import fill_in
@@ -30,6 +29,7 @@ from kgx.tasks.base import Row, Task, Vectors
 from kgx.tasks.devices import keep_freed_memory, working_on
 from kgx.tasks.exhibits import exhibits
 from kgx.tasks.questions import Question
+from kgx.tasks.vectors import vectors_of
 from kgx.training.batches import Batch, Batches, seed_for
 from kgx.training.loop import Stopping, Trainer
 from kgx.training.losses import LOSSES
@@ -167,28 +167,8 @@ class EmbeddingTask(Task):
             return self._answers.neighbours(question, self.embedding.similarities)
         return self._answers(question)
 
-    @torch.no_grad()
     def export(self) -> Mapping[str, Vectors | list[Row]]:
-        model, names = self.embedding, {"entities": self.graph.entities, "relations": self.graph.relations}
-        relations = model.relation_rows().view(
-            -1, len(names["relations"]), model.relations.weight.numel() // model.directions
-        )
-        parts: dict[str, Vectors | list[Row]] = {
-            "entities": Vectors(names["entities"], model.positions().detach().cpu().numpy())
-        }
-        for stem, rows in zip(("relations", "inverse_relations"), relations, strict=False):
-            parts[stem] = Vectors(names["relations"], rows.detach().cpu().numpy())
-        if isinstance(model, TransG):
-            shares = model.log_shares(torch.arange(len(names["relations"]), device=self.device)).exp().tolist()
-            parts["components"] = [
-                {"relation": name, "component": n + 1, "weight": weight}
-                for name, weights, count in zip(names["relations"], shares, model.counts.tolist(), strict=False)
-                for n, weight in enumerate(weights[:count])
-            ]
-        for kind, variances in model.uncertainties().items():
-            pairs = zip(names[kind], variances.tolist(), strict=False)  # inverse relations come last
-            parts[f"{kind}_uncertainty"] = [{"name": name, "variance": variance} for name, variance in pairs]
-        return parts
+        return vectors_of(self.embedding, self.graph)
 
     def details(self) -> dict[str, Any]:
         return super().details() | {"exhibits": exhibits(self.embedding, self.graph)}

@@ -9,6 +9,7 @@ train:
   relation_prediction: auto
   shared_negatives: true
   typed_negatives: 0.0
+  frequent_negatives: auto
   importance: auto
   backward_negatives: null # a matrix product has no use for sparse gradients
   self_negatives: 0.05
