@@ -31,9 +31,9 @@ class DivergedError(KgxError):
 def suggest(name: str, known: Iterable[str], otherwise: str | None = None) -> str:
     """A sentence that offers the valid name nearest to `name`. If none is near, it is `otherwise` or lists them all."""
     spelling = {option.lower(): option for option in known}
-    nearest = get_close_matches(name.lower(), spelling, n=1)
-    if nearest:
-        return f"Did you mean {spelling[nearest[0]]}?"
+    if close := get_close_matches(name.lower(), spelling):
+        typed = sorted(name.lower())  # a name with two letters swapped is nearer than one with a letter changed
+        return f"Did you mean {spelling[max(close, key=lambda option: sorted(option) == typed)]}?"
     return f"Choose from: {', '.join(spelling.values())}." if otherwise is None else otherwise
 
 

@@ -87,8 +87,10 @@ if __name__ == "__main__":
 
     torch.Generator = FauxGenerator
     with Literals(), Factories():
-        pytest.raises(RuntimeError, lambda: torch.ones(2, device=FAUX) + torch.ones(2)).match("two devices")
-        pytest.raises((RuntimeError, TypeError), torch.ones(2, device=FAUX).numpy)
+        with pytest.raises(RuntimeError, match="two devices"):
+            torch.ones(2, device=FAUX) + torch.ones(2)
+        with pytest.raises((RuntimeError, TypeError)):
+            torch.ones(2, device=FAUX).numpy()
         for command in sys.argv[1:]:
             print("kgx", command, file=sys.stderr)
             if status := main(shlex.split(command)):

@@ -76,6 +76,7 @@ def test_partitions_are_visited_as_often_as_the_enumerated_posterior_says(with_g
     assert distance_to(exact, visits) < 0.03
 
 
+@pytest.mark.slow
 def test_the_irm_visits_partitions_as_often_as_the_enumerated_posterior_says():
     rng = np.random.default_rng(1)
     triples = rng.permutation(np.indices((4, 2, 4)).reshape(3, -1).T)[:26]

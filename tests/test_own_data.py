@@ -130,8 +130,8 @@ def test_an_accent_is_the_same_however_it_is_encoded():
         kgx.train("train.epochs=1", dataset=f"./{name}.csv", out=name, quiet=True) for name in ("composed", "apart")
     ]
     assert runs[0].graph.digest == runs[1].graph.digest
-    name = unicodedata.normalize("NFD", frame.iloc[0, 0])
-    assert name != frame.iloc[0, 0] and len(kgx.predict(runs[1], neighbours=name, top=2)) == 2
+    name = unicodedata.normalize("NFD", next(name for name in runs[1].graph.entities if "í" in name))
+    assert name not in runs[1].graph.entities and len(kgx.predict(runs[1], neighbours=name, top=2)) == 2
 
 
 def test_confidences_with_decimal_commas_or_per_cent_signs():

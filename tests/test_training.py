@@ -125,7 +125,7 @@ def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
     )
     seen = []
     for step in range(batches.per_epoch, 2 * batches.per_epoch):
-        (anchors, relations, answers, tails), weights, _ = batches.at(step)
+        (anchors, relations, answers, tails), weights, *_ = batches.at(step)
         rows = torch.stack([anchors, relations, answers], 1)
         seen += [*rows[:tails].tolist(), *rows[tails:].flip(1).tolist()]
         assert weights.sum() == pytest.approx(1) and (bernoulli or abs(2 * tails - len(rows)) <= 1)
