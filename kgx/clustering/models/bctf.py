@@ -16,7 +16,7 @@ NOISE_PRIOR = 1.0, 1.0  # the shape and the rate of the Gamma prior on the noise
 _PARTS = {"entities": (LEFT, RIGHT), "heads": (LEFT,), "tails": (RIGHT,), "relations": (MATRICES,)}
 _START_ROUNDS, _START_PENALTIES = 10, (10.0, 3.0, 1.0, 0.1)
 _LEAST_FIT = 0.05  # the variance of a start's predictions, as a share of the values'
-_MOST_FIRST_CLUSTERS = 30
+_MOST_FIRST_CLUSTERS, _START_MERGES = 30, 10
 
 
 class BCTF(Factorised):
@@ -43,6 +43,9 @@ class BCTF(Factorised):
                 labels = kmeans2(values, count, minit="++", rng=rng)[1] if is_varied else np.zeros(len(values))
             state[f"labels.{family}"] = labels.astype(np.int64)
             state[f"hypers.{family}"] = np.array([2.0, values.var() + 1e-3, 1.0, 1.0])
+            # Once factors are drawn, each cluster drifts apart where the data say nothing, and no two merge again.
+            for _ in range(_START_MERGES):
+                self._cluster(state, family, rng)
         return state
 
     def sweep(self, state: Arrays, rng: np.random.Generator) -> Arrays:
