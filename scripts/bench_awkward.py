@@ -37,7 +37,7 @@ def graph_of(relations: int, hub: float) -> Graph:
 
 
 def seconds(model: str, case: dict[str, Any]) -> np.ndarray:
-    settings = {"model": model, "model.dim": 64, "train.batch_size": 1024, "train.negatives": 32} | case
+    settings: dict[str, Any] = {"model": model, "model.dim": 64, "train.batch_size": 1024, "train.negatives": 32} | case
     graph = graph_of(settings.pop("relations", 20), settings.pop("hub", 0))
     task = LinkPrediction(prepare(compose(settings), settings, graph).config, graph, torch.device("cpu"))
     step = median_seconds(task.trainer().step, 0.2)

@@ -26,7 +26,7 @@ _SHOWN = {metric for name in options("table") for line in read_table(name).lines
 _INTRODUCTION = """# Results
 
 The papers' tables under the fast recipes. `python -m scripts.record` writes this page from `conf/table/measured.csv`.
-[Reproducing](reproducing.md) explains the columns, and why some cells fall short.
+[Reproducing](reproducing.md) explains the columns, and [Performance](performance.md) the machines.
 """
 
 

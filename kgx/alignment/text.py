@@ -64,5 +64,5 @@ def tokens(texts: Sequence[str], split: Callable[[str], Iterable[str]] = str.spl
     """[texts, tokens]."""
     numbers = Numbering()
     entries = ((row, numbers[token]) for row, text in enumerate(texts) for token in split(text) if token)
-    rows, columns = np.fromiter(entries, np.dtype((np.int64, 2))).T
-    return counted(rows, columns, (len(texts), max(1, len(numbers))))
+    pairs: np.ndarray = np.fromiter(entries, np.dtype((np.int64, 2)))
+    return counted(pairs[:, 0], pairs[:, 1], (len(texts), max(1, len(numbers))))

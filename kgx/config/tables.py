@@ -20,7 +20,7 @@ class Published(Schema):
 
 class Entry(Schema):
     settings: dict[str, Any] | None = None  # without them, the row is published figures alone
-    published: dict[str, Published] = Field({})  # by dataset
+    published: dict[str, Published] = Field(default={})  # by dataset
 
 
 class Line(NamedTuple):
@@ -35,10 +35,10 @@ class Line(NamedTuple):
 
 class PaperTable(Schema):
     note: str = ""
-    settings: dict[str, Any] = Field({})  # of every row
+    settings: dict[str, Any] = Field(default={})  # of every row
     datasets: dict[str, list[str]] = Field(min_length=1)  # with the metrics that each shows
-    rows: dict[str, Entry] = Field({})
-    curves: dict[str, list[float | int]] = Field({})  # a row for each value of these settings, and a plot of each
+    rows: dict[str, Entry] = Field(default={})
+    curves: dict[str, list[float | int]] = Field(default={})  # a row for each value of these settings, and a plot of each
     plots_distances: bool = False
 
     def lines(self) -> list[Line]:
