@@ -38,7 +38,7 @@ class PaperTable(Schema):
     settings: dict[str, Any] = Field(default={})  # of every row
     datasets: dict[str, list[str]] = Field(min_length=1)  # with the metrics that each shows
     rows: dict[str, Entry] = Field(default={})
-    curves: dict[str, list[float | int]] = Field(default={})  # a row for each value of these settings, and a plot of each
+    curves: dict[str, list[float | int]] = Field(default={})  # by setting: a row for each value, and a plot
     plots_distances: bool = False
 
     def lines(self) -> list[Line]:
