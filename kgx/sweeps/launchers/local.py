@@ -62,7 +62,8 @@ class Worker:
                 return "Interrupted."
             if self._process is None or self._process.poll() is not None:
                 self._stop()
-                command = [sys.executable, "-P", "-m", "kgx.sweeps.launchers.worker"]
+                # Workers end by being killed. Python then removes a library's semaphore for them, and need not say so.
+                command = [sys.executable, "-P", "-Wignore:resource_tracker", "-m", "kgx.sweeps.launchers.worker"]
                 # NumPy's BLAS would start a thread for every core, and nothing here needs it.
                 environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
                 self._process = Popen(command, stdin=PIPE, stdout=PIPE, text=True, env=environment)
