@@ -113,6 +113,7 @@ FORMULAS = {
     "protate": lambda h, r, t, model: -model.modulus.item() * np.abs(np.sin((h + r - t) * ANGLE)).sum(-1),
     "distmult": lambda h, r, t, model: (h * r * t).sum(-1),
     "complex": lambda h, r, t, model: (as_complex(h) * as_complex(r) * as_complex(t).conj()).real.sum(-1),
+    "linked": lambda h, r, t, model: FORMULAS["complex"](h, r, t, model),  # until its links are weighed
     "hole": lambda h, r, t, model: sum(r[..., k] * (h * np.roll(t, -k, -1)).sum(-1) for k in range(DIM)),
     "rescal": lambda h, r, t, model: (times_matrix(h, r) * t).sum(-1),
     "simple": lambda h, r, t, model: (
@@ -439,7 +440,7 @@ def test_a_users_own_model_trains_and_is_imported_from_a_run_only_on_request(own
 
 
 def test_the_default_model_follows_the_graphs_density():
-    for facts, name in (300, "mtranse"), (3000, "complex"):
+    for facts, name in (300, "mtranse"), (3000, "linked"):
         graph: Graph = random_graph(0, entities=100, facts=(facts, 1, 1))
         write_rows(Path("facts.tsv"), graph.splits["train"].tolist())
         assert kgx.resolve(dataset="facts.tsv").model.name == name

@@ -2,7 +2,7 @@
 # Wikidata subset (Safavi and Koutra, 2020).
 name: codex-s
 task: link_prediction
-model: complex
+model: linked
 download:
   url: https://raw.githubusercontent.com/tsafavi/codex/3132e426c2a6b643b70bad679905a3a6270be440/data/triples/codex-s
   files:

@@ -2,7 +2,7 @@
 # FB15K without inverse relations (Toutanova and Chen, 2015).
 name: fb15k-237
 task: link_prediction
-model: complex
+model: linked
 download:
   url: https://raw.githubusercontent.com/DeepGraphLearning/KnowledgeGraphEmbedding/2e440e0f9c687314d5ff67ead68ce985dc446e3a/data/FB15k-237
   files:

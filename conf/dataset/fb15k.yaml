@@ -2,7 +2,7 @@
 # Freebase subset (Bordes et al., 2013); inverse relations leak test facts.
 name: fb15k
 task: link_prediction
-model: complex
+model: linked
 download:
   url: https://ndownloader.figshare.com/files/66192239
   archive: true

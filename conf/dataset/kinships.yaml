@@ -2,7 +2,7 @@
 # Alyawarra kinship terms (Denham; prepared by Kemp et al., 2006).
 name: kinships
 task: link_prediction
-model: complex
+model: linked
 download:
   url: https://raw.githubusercontent.com/ZhenfengLei/KGDatasets/3f8c12defd62c94cc512a693228906b019ff73b9/Kinship
   files:

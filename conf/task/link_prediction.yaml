@@ -3,7 +3,7 @@
 # Rank the entities that could complete a fact.
 task: link_prediction
 about:
-  model: mtranse # a dense graph gets complex
+  model: mtranse # a dense graph gets linked
   evaluator: ranking
 
 model:

@@ -54,7 +54,7 @@ def purpose_of(data: Data) -> Purpose:
         return Purpose("alignment", None if data.is_complete else "open")
     if data.values:
         return Purpose("clustering" if data.is_matrix else "confidence")
-    return Purpose("link_prediction", model="complex" if data.is_dense else None)
+    return Purpose("link_prediction", model="linked" if data.is_dense else None)
 
 
 class Sources:

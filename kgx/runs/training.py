@@ -149,8 +149,9 @@ def _execute(
     protocol = task.protocol()
     if getattr(config.train, "refit", False):
         log.info("The figures are measured. Training again, on all the data.")
-        pool, task = task.pool, kind.on_all_data(config, data, device, progress.best_step / progress.steps)
-        task.pool = pool
+        validated, task = task, kind.on_all_data(config, data, device, progress.best_step / progress.steps)
+        task.inherit(validated)
+        del validated  # and its weights
         seconds["refit"] = _fit(task, folder, files.REFIT_CHECKPOINT, observer)[0].seconds
     save_tensors(folder / files.WEIGHTS, task.weights())
     metrics: dict[str, Any] = {

@@ -73,6 +73,10 @@ class Task:
     def rehearse(cls, config: Config, device: torch.device) -> None:
         """Compile or load the kernels, so that no timing includes that."""
 
+    def inherit(self, validated: Task) -> None:
+        """Before fitting on all data, take over what only a task with held-out facts could find."""
+        self.pool = validated.pool
+
     def trainer(self) -> Fitter:
         raise NotImplementedError
 
