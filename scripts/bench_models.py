@@ -12,11 +12,14 @@ from kgx.config.compose import options, tasks_of
 from kgx.kernels.comparisons import DOT
 from kgx.reports.formats import Row, Table
 from kgx.reports.terminal import say, show
-from scripts.contenders import Kgx, PyKeen
+from scripts.contenders import BATCH, Kgx, PyKeen
 from scripts.measure import alone, median_seconds
 
 RELATIVES = {"mtranse": "transe", "protate": "rotate", "mtransh": "transh", "mtransd": "transd", "transg": "transe"}
+RELATIVES |= {"linked": "complex"}
 DIMS = {"transr": 50, "rescal": 50}  # PyKEEN copies a matrix for each triple
+# ConvE's batch normalisation allows no parts of a batch, and HolE's larger parts fill 24 GB.
+CHUNKS = {"conve": ((BATCH,), (16,)), "hole": ((8, 32), (1, 2))}
 DIM, COMPONENTS = 200, 3
 
 
@@ -32,14 +35,14 @@ def ours(name: str) -> tuple[float, float, float | None]:
     if model.comparison == DOT:
         table = model.entities.weight.detach()
         queries, out = table[:800].clone(), torch.empty(800, len(table))
-        bare = median_seconds(lambda: torch.mm(queries, table.T, out=out), 0.5) / len(queries)
+        bare = median_seconds(lambda: torch.mm(queries, table.T, out=out), 1) / len(queries)
     return step, contender.query_seconds(0) / share, bare
 
 
 def theirs(name: str) -> tuple[float, float]:
     """At the better of two sizes for the facts that it takes at a time."""
-    contender = PyKeen(name, DIMS.get(name, DIM))
-    return min(map(contender.step_seconds, (32, 128))), min(map(contender.query_seconds, (2, 16)))
+    contender, (for_steps, for_ranking) = PyKeen(name, DIMS.get(name, DIM)), CHUNKS.get(name, ((32, 128), (2, 16)))
+    return min(map(contender.step_seconds, for_steps)), min(map(contender.query_seconds, for_ranking))
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ constraints and regularisers are off where they can be. `chunk` is how many fact
 
 import itertools
 import logging
+import statistics
 import time
 import warnings
 from typing import Any, cast
@@ -55,8 +56,8 @@ class PyKeen:
         logging.disable(logging.WARNING)
         graph = wn18rr()
         self.splits = {split: torch.from_numpy(triples) for split, triples in graph.splits.items()}
-        is_reciprocal = model == "conve"  # which doubles the facts
-        facts = self.splits["train"][: 4 * BATCH // (1 + is_reciprocal)]
+        is_reciprocal = model == "conve"  # which doubles the facts. Its step takes a minute, so only one is timed.
+        facts = self.splits["train"][: (1 if is_reciprocal else 4) * BATCH]
         self.facts = CoreTriplesFactory(facts, len(graph.entities), len(graph.relations), is_reciprocal)
         plain: Any = {
             "transe": {"entity_constrainer": None},
@@ -78,11 +79,10 @@ class PyKeen:
             automatic_memory_optimization=False,
         )
         ends: list[float] = []
-        whole = BATCH * self.facts.create_inverse_triples  # ConvE's batch normalisation allows no parts
         hook = register_optimizer_step_post_hook(lambda *_: ends.append(time.perf_counter()))
-        loop.train(self.facts, num_epochs=1, batch_size=BATCH, sub_batch_size=whole or chunk, use_tqdm=False)
+        loop.train(self.facts, num_epochs=1, batch_size=BATCH, sub_batch_size=chunk, use_tqdm=False)
         hook.remove()
-        return sorted(after - before for before, after in itertools.pairwise(ends))[1]
+        return statistics.median(after - before for before, after in itertools.pairwise(ends))
 
     def query_seconds(self, chunk: int) -> float:
         from pykeen.evaluation import RankBasedEvaluator

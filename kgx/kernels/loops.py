@@ -93,11 +93,9 @@ def compile_loops(comparison: Comparison) -> Loops:
     def score_tile(queries: Array, i: Any, keys: Array, e: Any, period: float, out: Array, offset: int) -> None:
         scores = of_tile(queries, i, keys, e, period)
 
-        def write(row: int, four: Any) -> None:
-            out[row, offset + e[0]] = sign * four[0]
-            out[row, offset + e[1]] = sign * four[1]
-            out[row, offset + e[2]] = sign * four[2]
-            out[row, offset + e[3]] = sign * four[3]
+        def write(row: int, two: Any) -> None:
+            out[row, np.uintp(offset + e[0])] = sign * two[0]
+            out[row, np.uintp(offset + e[1])] = sign * two[1]
 
         write(i[0], scores[0])
         write(i[1], scores[1])
@@ -132,8 +130,8 @@ def compile_loops(comparison: Comparison) -> Loops:
         for start in range(first, last, block):
             stop = min(start + block, last)
             for i in range(0, len(queries), 4):
-                for e in range(start, stop, 4):
-                    score_tile(queries, _four(i, len(queries)), keys, _four(e, stop), period, out, offset)
+                for e in range(start, stop, 2):
+                    score_tile(queries, _four(i, len(queries)), keys, _four(e, stop)[:2], period, out, offset)
 
     def score_pairs(
         thread: Thread, queries: Array, keys: Array, period: float, ids: Array, places: Array, out: Array

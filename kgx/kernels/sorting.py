@@ -4,6 +4,8 @@ import numpy as np
 
 from kgx.kernels.jit import Array, inlined, serial
 
+_MOST_BITS = 11  # sorted on in one pass
+
 
 @inlined
 def count_below(values: Array, start: int, stop: int, limit: int) -> int:
@@ -21,29 +23,28 @@ def by_entity(own: Array, shared: Array, weights: Array, entities: int) -> tuple
 
     Query i is paired with `own[i]` and then with `shared`. A radix sort keeps the cost independent of the table's size.
     """
-    ids, places = np.empty(weights.size + 1, np.int32), np.empty(weights.size + 1, np.int32)
-    count = place = 0
+    pairs = np.empty(weights.size + 1, np.uint64)  # each with its entity in the upper half and its place in the lower
+    count = place = np.uintp(0)
     for i in range(len(own)):
-        for candidates in (own[i], shared):
-            for entity in candidates:
-                ids[count], places[count] = entity, place
-                count += weights[place] != 0
-                place += 1
-    ids, places = ids[:count], places[:count]
+        for j in range(own.shape[1] + len(shared)):
+            entity = own[i, j] if j < own.shape[1] else shared[j - own.shape[1]]
+            pairs[count] = np.uint64(entity << 32) | place
+            count += np.uintp(weights[place] != 0)
+            place += np.uintp(1)
+    pairs, spare = pairs[:count], np.empty(count, np.uint64)
 
     bits = int(np.log2(entities)) + 1
-    digit = bits if bits <= 16 else (bits + 1) // 2
-    for shift in range(0, bits, digit):
-        mask = (1 << digit) - 1
-        starts = np.zeros(mask + 2, np.int32)
-        for entity in ids:
-            starts[(entity >> shift & mask) + 1] += 1
-        for bucket in range(mask + 1):
-            starts[bucket + 1] += starts[bucket]
-        sorted_ids, sorted_places = np.empty_like(ids), np.empty_like(places)
-        for n in range(count):
-            bucket = ids[n] >> shift & mask
-            sorted_ids[starts[bucket]], sorted_places[starts[bucket]] = ids[n], places[n]
+    digit = -(-bits // -(-bits // _MOST_BITS))
+    for shift in range(32, 32 + bits, digit):
+        mask, starts = np.uint64((1 << digit) - 1), np.zeros((1 << digit) + 1, np.uint32)
+        counts = starts[1:]
+        for pair in pairs:
+            counts[pair >> np.uint64(shift) & mask] += 1
+        for bucket in range(1 << digit):
+            counts[bucket] += starts[bucket]
+        for pair in pairs:
+            bucket = pair >> np.uint64(shift) & mask
+            spare[starts[bucket]] = pair
             starts[bucket] += 1
-        ids, places = sorted_ids, sorted_places
-    return ids, places
+        pairs, spare = spare, pairs
+    return (pairs >> np.uint64(32)).astype(np.int32), pairs.astype(np.int32)

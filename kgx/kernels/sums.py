@@ -1,4 +1,4 @@
-"""A comparison's terms summed over coordinates, for one pair and for a tile of sixteen: the inner loops of `loops`."""
+"""A comparison's terms summed over coordinates, for one pair and for a tile of eight: the inner loops of `loops`."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -12,7 +12,7 @@ class Sums(NamedTuple):
     """A pair is (queries, a row of them, keys, a row of those)."""
 
     of_pair: Callable[..., Any]  # (pair, period, the key to fetch meanwhile)
-    of_tile: Callable[..., Any]  # (queries, four rows, keys, four rows, period) to four times four sums
+    of_tile: Callable[..., Any]  # (queries, four rows, keys, two rows, period) to four times two sums
     context: Callable[..., Any]  # (pair, period) to what the comparison's slope takes for its period
 
 
@@ -28,7 +28,7 @@ def compile_sums(comparison: Comparison) -> Sums:
     if comparison.projection is None:
         return Sums(
             of_pair,
-            inlined(lambda queries, i, keys, e, period: of_tile(queries, i, keys, e, _sixteen(period))),
+            inlined(lambda queries, i, keys, e, period: of_tile(queries, i, keys, e, _eight(period))),
             inlined(lambda pair, period: period),
         )
     along = inlined(comparison.projection.along)
@@ -44,18 +44,13 @@ def compile_sums(comparison: Comparison) -> Sums:
         return of_pair(pair, given(period, along_pair(pair, period, following)), following)
 
     @inlined
-    def four(period: float, lengths: Any) -> Any:
-        return (
-            given(period, lengths[0]),
-            given(period, lengths[1]),
-            given(period, lengths[2]),
-            given(period, lengths[3]),
-        )
+    def two(period: float, lengths: Any) -> Any:
+        return given(period, lengths[0]), given(period, lengths[1])
 
     @inlined
     def projected_tile(queries: Array, i: Any, keys: Array, e: Any, period: float) -> Any:
-        a, b, c, d = along_tile(queries, i, keys, e, _sixteen(period))
-        return of_tile(queries, i, keys, e, (four(period, a), four(period, b), four(period, c), four(period, d)))
+        a, b, c, d = along_tile(queries, i, keys, e, _eight(period))
+        return of_tile(queries, i, keys, e, (two(period, a), two(period, b), two(period, c), two(period, d)))
 
     @inlined
     def context(pair: Any, period: float) -> Any:
@@ -66,9 +61,9 @@ def compile_sums(comparison: Comparison) -> Sums:
 
 
 @inlined
-def _sixteen(value: Any) -> Any:
-    four = value, value, value, value
-    return four, four, four, four
+def _eight(value: Any) -> Any:
+    two = value, value
+    return two, two, two, two
 
 
 def _summing(term: Callable[..., Any], parts: tuple[int, int]) -> tuple[Callable[..., Any], Callable[..., Any]]:
@@ -87,31 +82,24 @@ def _summing(term: Callable[..., Any], parts: tuple[int, int]) -> tuple[Callable
             sums = sums + keep(rest, count)
         return total(sums)
 
-    def add_four(sums: Any, query: Any, keys: Any, given: Any, count: int) -> Any:
+    def add_two(sums: Any, query: Any, keys: Any, given: Any, count: int) -> Any:
         return (
             sums[0] + keep(term(query, keys[0], given[0]), count),
             sums[1] + keep(term(query, keys[1], given[1]), count),
-            sums[2] + keep(term(query, keys[2], given[2]), count),
-            sums[3] + keep(term(query, keys[3], given[3]), count),
         )
 
     def add_tile(sums: Any, queries: Array, i: Any, keys: Array, e: Any, given: Any, j: int, count: int) -> Any:
-        four = (
-            load(keys, e[0], j, count, key_parts),
-            load(keys, e[1], j, count, key_parts),
-            load(keys, e[2], j, count, key_parts),
-            load(keys, e[3], j, count, key_parts),
-        )
+        two = load(keys, e[0], j, count, key_parts), load(keys, e[1], j, count, key_parts)
         return (
-            add_four(sums[0], load(queries, i[0], j, count, query_parts), four, given[0], count),
-            add_four(sums[1], load(queries, i[1], j, count, query_parts), four, given[1], count),
-            add_four(sums[2], load(queries, i[2], j, count, query_parts), four, given[2], count),
-            add_four(sums[3], load(queries, i[3], j, count, query_parts), four, given[3], count),
+            add_two(sums[0], load(queries, i[0], j, count, query_parts), two, given[0], count),
+            add_two(sums[1], load(queries, i[1], j, count, query_parts), two, given[1], count),
+            add_two(sums[2], load(queries, i[2], j, count, query_parts), two, given[2], count),
+            add_two(sums[3], load(queries, i[3], j, count, query_parts), two, given[3], count),
         )
 
     def of_tile(queries: Array, i: Any, keys: Array, e: Any, given: Any) -> Any:
-        """Four queries against four keys: the sixteen sums stay in registers, and each load serves four pairs."""
-        width, sums = keys.shape[1] // key_parts, _sixteen(spread(0))
+        """Four queries against two keys. The eight sums and their operands fit the sixteen registers of AVX2."""
+        width, sums = keys.shape[1] // key_parts, _eight(spread(0))
         full = width - width % LANES
         for j in range(0, full, LANES):
             sums = add_tile(sums, queries, i, keys, e, given, j, LANES)
@@ -119,11 +107,11 @@ def _summing(term: Callable[..., Any], parts: tuple[int, int]) -> tuple[Callable
             sums = add_tile(sums, queries, i, keys, e, given, full, width - full)
         return _totals(sums[0]), _totals(sums[1]), _totals(sums[2]), _totals(sums[3])
 
-    for function in of_pair, add_four, add_tile, of_tile:
+    for function in of_pair, add_two, add_tile, of_tile:
         inlined(function)
     return of_pair, of_tile
 
 
 @inlined
-def _totals(four: Any) -> Any:
-    return total(four[0]), total(four[1]), total(four[2]), total(four[3])
+def _totals(two: Any) -> Any:
+    return total(two[0]), total(two[1])

@@ -8,10 +8,12 @@ from pydantic import Field, PositiveInt
 from torch import Generator, Tensor, nn
 from torch.nn import functional
 
+from kgx.kernels.chunks import block_size
 from kgx.kernels.comparisons import DOT
 from kgx.models.base import Frame, Model, Rows, drop
 
 Rate = Annotated[float, Field(ge=0, lt=1)]
+_QUERIES = 96
 
 
 class ConvE(Model):
@@ -50,10 +52,15 @@ class ConvE(Model):
         both = functional.pad(
             torch.stack([anchors[:, :-1], relations], 1), (0, self.height * self.width - relations.shape[1])
         )
-        maps = self.norms[1](self.convolution(self.norms[0](both.view(len(ids), 1, -1, self.width)))).relu_()
-        maps = maps * drop(maps.new_ones(*maps.shape[:2], 1, 1), self.rates[0], noise) if noise else maps
-        hidden = self.norms[2](drop(self.linear(maps.flatten(1)), self.rates[1], noise)).relu()
-        return functional.pad(hidden, (0, 1), value=1.0), relations
+        images = both.view(len(ids), 1, -1, self.width)
+        # Outside training no statistic spans the batch, so a few queries' maps at a time can stay in the cache.
+        parts = [images] if self.training else images.split(block_size(_QUERIES, ids.device))
+        hidden = torch.cat([self.linear(self._maps(part, noise).flatten(1)) for part in parts])
+        return functional.pad(self.norms[2](drop(hidden, self.rates[1], noise)).relu(), (0, 1), value=1.0), relations
+
+    def _maps(self, images: Tensor, noise: Generator | None) -> Tensor:
+        maps = self.norms[1](self.convolution(self.norms[0](images))).relu_()
+        return maps * drop(maps.new_ones(*maps.shape[:2], 1, 1), self.rates[0], noise) if noise else maps
 
     def positions(self) -> Rows:
         return self.entities.weight[:, :-1]
