@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from kgx.config.compose import compose, options, tasks_of
+from kgx.config.compose import compose, tasks_of
+from kgx.config.tree import options
 from kgx.data.graph import Graph
 from kgx.reports.formats import Row, Table
 from kgx.reports.terminal import say, show

@@ -8,7 +8,8 @@ import argparse
 
 import torch
 
-from kgx.config.compose import options, tasks_of
+from kgx.config.compose import tasks_of
+from kgx.config.tree import options
 from kgx.kernels.comparisons import DOT
 from kgx.reports.formats import Row, Table
 from kgx.reports.terminal import say, show

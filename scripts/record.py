@@ -11,8 +11,9 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from kgx.config.compose import compose, describe, options
+from kgx.config.compose import compose
 from kgx.config.tables import Line, read_table
+from kgx.config.tree import describe, options
 from kgx.data.sources import Sources
 from kgx.errors import UserError
 from kgx.reports.comparison import Measured, comparison_table, recorded

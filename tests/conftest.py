@@ -14,8 +14,9 @@ from hypothesis import HealthCheck, Phase, settings
 import kgx
 from kgx import tasks
 from kgx.cli import main
-from kgx.config.compose import compose, options, tasks_of
+from kgx.config.compose import compose, tasks_of
 from kgx.config.overrides import parse
+from kgx.config.tree import options
 from kgx.data.family import family_graph
 from kgx.data.graph import Graph
 from kgx.data.sources import Sources

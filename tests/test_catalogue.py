@@ -14,8 +14,9 @@ import pytest
 from conftest import write_folder
 
 import kgx
-from kgx.config.compose import compose, compose_dataset, options
+from kgx.config.compose import compose, compose_dataset
 from kgx.config.overrides import parse
+from kgx.config.tree import options
 from kgx.data.catalogue import locate
 from kgx.data.sources import load_data, place_of
 

@@ -295,3 +295,11 @@ def test_the_report_draws_the_reliability_plot(cli):
     assert cli("report", "run", "--to", "report").status == 0
     page = Path("report/report.html").read_text()
     assert "predicted confidence" in page and ">constant<" in page
+
+
+@pytest.mark.parametrize("name", ["ukge", "rotate", "complex", "kg2e"])
+def test_false_heads_score_as_their_triples_do(name):
+    task = task_of(model=name, model__dropout=0, model__reciprocal=False, train__head_negatives=3)
+    objective = task.trainer().objective
+    examples = objective.further.supplies[0](objective.batches.at(0), objective.generator)
+    torch.testing.assert_close(examples.scores, task.embedding.score_triples(examples.triples))

@@ -12,8 +12,9 @@ from conftest import TINY, models_for, random_graph, write_folder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kgx.config.compose import compose, compose_dataset, options
+from kgx.config.compose import compose, compose_dataset
 from kgx.config.overrides import Choices, Interval, parse, spell
+from kgx.config.tree import options
 from kgx.data.sources import load_data
 from kgx.runs.request import prepare
 from scripts.generated import planted_pair, write_openea

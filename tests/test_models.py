@@ -19,7 +19,8 @@ import kgx
 from kgx import models
 from kgx.alignment import models as aligners
 from kgx.clustering import models as relational
-from kgx.config.compose import compose, options
+from kgx.config.compose import compose
+from kgx.config.tree import options
 from kgx.data.graph import Graph
 from kgx.errors import UserError
 from kgx.kernels.queries import Queries

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import kgx
-from kgx.config.compose import compose, options
+from kgx.config.compose import compose
 from kgx.config.tables import read_table
+from kgx.config.tree import options
 from kgx.data.sources import Sources
 from kgx.reports.comparison import recorded, verdict
 from scripts import record

@@ -1,6 +1,8 @@
 """The `kgx` command. Each verb is a module with `configure(parser)` and `run(arguments)`, imported when called."""
 
 import argparse
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -40,6 +42,8 @@ examples:
   kgx reproduce mtranse-wn18rr
 
 `kgx VERB --help` says more, and `kgx train --show` prints every setting."""
+
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 class _Parser(argparse.ArgumentParser):
@@ -107,6 +111,9 @@ def _interruptible() -> Iterator[None]:
 def main(words: Sequence[str] | None = None) -> int:
     # OpenMP's threads otherwise spin so long between operations that two commands at once run ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+    if words is None:  # the process is kgx's own. Searching torch's modules for cycles would cost it most of a second.
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -35,8 +35,9 @@ def run(arguments: Namespace) -> None:
 
 def _choices(before: list[str], word: str) -> Iterable[str]:
     from kgx.cli import VERBS, parser_of
-    from kgx.config.compose import GROUPS, SWEEP_GROUPS, options
+    from kgx.config.compose import GROUPS, SWEEP_GROUPS
     from kgx.config.schema import setting_names
+    from kgx.config.tree import options
 
     if len(before) < 2 or before[1] not in VERBS:
         return VERBS

@@ -21,8 +21,9 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kgx.config.compose import choose, compose_dataset
+    from kgx.config.compose import compose_dataset
     from kgx.config.overrides import parse
+    from kgx.config.tree import choose
     from kgx.data.examples import write_examples
     from kgx.data.sources import load_data, place_of
     from kgx.reports.terminal import show, showing_messages

@@ -23,7 +23,7 @@ def configure(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from kgx.config.compose import describe, options
+    from kgx.config.tree import describe, options
     from kgx.reports.formats import Table
     from kgx.reports.terminal import show
 
@@ -41,7 +41,8 @@ def run(arguments: Namespace) -> None:
 
 
 def _notes(group: str, name: str) -> str:
-    from kgx.config.compose import compose_dataset, options, tasks_of
+    from kgx.config.compose import compose_dataset, tasks_of
+    from kgx.config.tree import options
     from kgx.data.catalogue import locate
 
     if group == "dataset":

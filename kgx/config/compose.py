@@ -1,119 +1,29 @@
 """From settings to a validated config: Hydra picks and merges the files, then single values are laid over them."""
 
 import copy
-import functools
-import json
-import os
 import re
 from collections.abc import Callable
-from importlib.resources import files
-from importlib.resources.abc import Traversable
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import yaml
-from hydra import compose as hydra_compose
-from hydra import initialize_config_module
-from hydra.core.global_hydra import GlobalHydra
-from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from kgx.config.dataset import DatasetConfig
 from kgx.config.overrides import Choices, Interval, Settings, flatten
 from kgx.config.schema import Config, validate_config
+from kgx.config.tree import as_plain, by_folders, choose, find_option, merge_files, option, options
 from kgx.config.validation import validate
-from kgx.errors import UserError, suggest
+from kgx.errors import UserError
 from kgx.files import user_path
 
 GROUPS = ("dataset", "task", "model", "evaluator", "recipe")
 SWEEP_GROUPS = ("launcher", "search", "grid")
-SEARCH_PATH = "KGX_CONF"
 _DEFAULT_DATASET, _OWN_DATA = "family", "_own"
 
 
-def _own_folders() -> tuple[Path, ...]:
-    """The user's config folders, which are laid out as `conf/` is. They add options, and replace none."""
-    folders = tuple(user_path(name).absolute() for name in os.environ.get(SEARCH_PATH, "").split(os.pathsep) if name)
-    for folder in folders:
-        if not folder.is_dir():
-            raise UserError(f"The config folder {folder} does not exist.")
-    return folders
-
-
-def _cached[**P, R](function: Callable[P, R]) -> Callable[P, R]:
-    """As `functools.cache`, for as long as the config folders are the same."""
-    by_folders = functools.cache(lambda _, *arguments, **keywords: function(*arguments, **keywords))
-    return functools.wraps(function)(
-        lambda *rest, **keywords: by_folders(os.environ.get(SEARCH_PATH), *rest, **keywords)
-    )
-
-
-@_cached
-def _files(group: str) -> dict[str, Traversable]:
-    folders = [root.joinpath(*group.split("/")) for root in (*reversed(_own_folders()), files("kgx.conf"))]
-    entries = (entry for folder in folders if folder.is_dir() for entry in folder.iterdir())
-    return {entry.name.removesuffix(".yaml"): entry for entry in entries if entry.name.endswith(".yaml")}
-
-
-def options(group: str) -> list[str]:
-    """The names in a folder of the config tree."""
-    return sorted(name for name in _files(group) if name[0] not in "_.")
-
-
-def read_option(group: str, name: str) -> str:
-    """The text of one file of the config tree."""
-    return _files(group)[name].read_text(encoding="utf-8-sig")
-
-
-def describe(group: str, name: str) -> str:
-    """The first comment of an option's file, after the command that opens it."""
-    comments = [line[2:] for line in read_option(group, name).splitlines() if line.startswith("# ")]
-    return next((comment for comment in comments if not comment.startswith(("@package", "kgx "))), "")
-
-
-def _match(group: str, name: object) -> str | None:
-    def letters(text: object) -> str:
-        return re.sub(r"[-_ ]", "", str(text).lower())
-
-    return next((known for known in options(group) if letters(known) == letters(name)), None)
-
-
-def choose(group: str, name: object) -> str:
-    """The option of that name, in any letter case and with or without its hyphens."""
-    if known := _match(group, name):
-        return known
-    advice = suggest(str(name), options(group))
-    raise UserError(
-        f"Unknown {group} {name!r}. {advice}{' Or give the path of a file or a folder.' * (group == 'dataset')}"
-    )
-
-
-@_cached
-def merge_files(root: str, choices: tuple[str, ...]) -> dict[str, Any]:
-    outer = GlobalHydra.instance().hydra  # the caller may be a Hydra program itself
-    GlobalHydra.instance().clear()
-    folders = [f"file://{folder}" for folder in _own_folders()]
-    try:
-        with initialize_config_module("kgx.conf", version_base="1.3"):
-            merged = hydra_compose(root, [*choices, f"hydra.searchpath={json.dumps(folders, ensure_ascii=False)}"])
-    except HydraException as error:
-        raise UserError(f"Cannot compose {' '.join(choices)}: {str(error).splitlines()[0]}") from error
-    finally:
-        GlobalHydra.instance().hydra = outer
-    return _plain(merged)
-
-
-@_cached
-def option(group: str, name: str) -> dict[str, Any]:
-    """The values in one file of the config tree. They are shared, so do not change them."""
-    try:
-        return _plain(OmegaConf.create(read_option(group, name)))
-    except (yaml.YAMLError, OmegaConfBaseException, UnicodeError) as error:
-        raise UserError(f"Cannot read {_files(group)[name]}: {' '.join(str(error).split())}") from error
-
-
-@_cached
+@by_folders
 def _defaults(**names: str) -> dict[str, Any]:
     """The chosen files, then what the recipe has for the task, the dataset, the model and the pair."""
     tree = merge_files("config", tuple(f"{group}={name}" for group, name in names.items()))
@@ -226,7 +136,7 @@ def tasks_of(model: str) -> list[str]:
 
 
 def _is_path(dataset: Any) -> bool:
-    if not isinstance(dataset, str) or not dataset or _match("dataset", dataset):
+    if not isinstance(dataset, str) or not dataset or find_option("dataset", dataset):
         return isinstance(dataset, Path)
     return Path(dataset).name != dataset or user_path(dataset).exists() or "." in dataset
 
@@ -243,7 +153,7 @@ def _interpolate(tree: dict[str, Any]) -> dict[str, Any]:
     if "${" not in repr(tree):
         return tree
     try:
-        resolved = _plain(OmegaConf.create(tree), resolve=True)
+        resolved = as_plain(OmegaConf.create(tree), resolve=True)
     except OmegaConfBaseException as error:
         raise UserError(f"Cannot resolve {error.full_key}: {str(error).splitlines()[0]}") from error
     values = flatten(resolved)
@@ -251,10 +161,6 @@ def _interpolate(tree: dict[str, Any]) -> dict[str, Any]:
         if values.get(key) == "auto" != written:
             raise UserError(f"{key}={written} refers to a setting that is auto. Give that setting a value too.")
     return resolved
-
-
-def _plain(node: Any, resolve: bool = False) -> dict[str, Any]:
-    return cast(dict[str, Any], OmegaConf.to_container(node, resolve=resolve))
 
 
 def _put(tree: dict[str, Any], key: str, value: Any) -> None:

@@ -8,8 +8,9 @@ from omegaconf.errors import OmegaConfBaseException
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from yaml import YAMLError
 
-from kgx.config.compose import SWEEP_GROUPS, by_group, choose, merge_files, override, read_option, refuse_choices
+from kgx.config.compose import SWEEP_GROUPS, by_group, override, refuse_choices
 from kgx.config.overrides import MOST_TRIALS, Choices, Settings
+from kgx.config.tree import choose, merge_files, read_option
 from kgx.config.validation import Auto, Schema, validate
 from kgx.errors import UserError
 from kgx.files import user_path

@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, Field
 
-from kgx.config.compose import by_group, choose, option
+from kgx.config.compose import by_group
 from kgx.config.overrides import Choices, Settings, spell
+from kgx.config.tree import choose, option
 from kgx.config.validation import Schema, validate
 
 

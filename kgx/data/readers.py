@@ -2,9 +2,11 @@
 
 import logging
 import math
+from array import array
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +26,7 @@ Record = tuple[str, str, str, float]
 
 _STEMS = {"train": ("train", "training"), "valid": ("valid", "val", "dev", "validation"), "test": ("test", "testing")}
 _FEWEST_UNDER_A_HEADER = 10
+_BLOCK = 256  # records
 
 
 def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
@@ -35,8 +38,7 @@ def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
     tables: Arrays = {}
     for part, file in sources.items():
         records = _records(file, dataset) if header is None else matrix_records(file, header, dataset.encoding)
-        rows = ((entities[h], relations[r], entities[t], value) for h, r, t, value in records)
-        tables[part] = np.fromiter(rows, np.dtype((np.float64, 4)))
+        tables[part] = _numbered(records, entities, relations)
         if len(tables[part]) == 0 and part != SOFT:
             raise UserError(f"{_name(file)} holds no facts. Each row should be a head, a relation and a tail.")
     names = list(entities), list(relations)
@@ -52,6 +54,17 @@ def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
     share = None if dataset.holdout == "auto" else dataset.holdout
     graph = hold_out(_rescaled(graph, dataset), share, dataset.split_seed, _name(source))
     return without_unseen(graph, dataset.unseen, _name(source))
+
+
+def _numbered(records: Iterator[Record], entities: Numbering, relations: Numbering) -> np.ndarray:
+    """[n, 4]. Looking names up a column of a block at a time lets their waits for memory overlap."""
+    table = array("d")
+    for block in batched(records, _BLOCK, strict=False):
+        *names, values = zip(*block, strict=True)
+        numberings = entities.__getitem__, relations.__getitem__, entities.__getitem__
+        ids = (np.fromiter(map(*column), np.int64) for column in zip(numberings, names, strict=True))
+        table.frombytes(np.column_stack([*ids, values]).tobytes())
+    return np.frombuffer(table).reshape(-1, 4)
 
 
 def _name(source: Source) -> str:

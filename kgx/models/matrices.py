@@ -35,6 +35,5 @@ class MatrixModel(Model):
             rows.index_select(0, order).split(counts.tolist()), matrices.mT if transposed else matrices, strict=True
         )
         back = order.argsort()
-        return torch.cat([part @ matrix for part, matrix in groups]).index_select(0, back), further.index_select(
-            0, group[back]
-        )
+        mapped = torch.cat([part @ matrix for part, matrix in groups])
+        return mapped.index_select(0, back), further.index_select(0, group[back])

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+from pyarrow import compute, parquet
 
 from kgx.errors import UserError, suggest
 from kgx.files import replacing, write_text
@@ -13,6 +15,7 @@ from kgx.runs.stored import Run
 from kgx.tasks.base import Vectors
 
 _MARK = ".kgx-export"  # lists the files that an export wrote here, which the next may replace
+_BLOCK = 1 << 20  # numbers that are spelt out at a time
 
 Writer = Callable[[Vectors, Path], None]
 
@@ -23,16 +26,16 @@ def _numpy(vectors: Vectors, path: Path) -> None:
 
 
 def _parquet(vectors: Vectors, path: Path) -> None:
-    import pyarrow as pa
-    from pyarrow import parquet
-
     rows = pa.FixedSizeListArray.from_arrays(vectors.matrix.ravel(), vectors.matrix.shape[1])
     parquet.write_table(pa.table({"name": vectors.names, "vector": rows}), path)
 
 
 def _numbers(matrix: np.ndarray, separator: str) -> Iterator[str]:
-    line = separator.join(["%.9g"] * matrix.shape[1]) + "\n"  # nine digits give a float32 back exactly
-    return (line % tuple(row.tolist()) for row in matrix)
+    """A line a row, in the fewest digits that give each number back exactly."""
+    for block in np.array_split(matrix, matrix.size // _BLOCK + 1):
+        starts = np.arange(len(block) + 1) * matrix.shape[1]
+        rows = pa.ListArray.from_arrays(starts, pa.array(block.ravel()).cast(pa.string()))
+        yield from (f"{line}\n" for line in compute.binary_join(rows, separator).to_pylist())
 
 
 def _word2vec(vectors: Vectors, path: Path) -> None:

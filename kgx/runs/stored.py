@@ -11,9 +11,10 @@ from safetensors.torch import load_file
 from torch import nn
 
 from kgx import tasks
-from kgx.config.compose import by_group, choose, option, override, refuse_choices
+from kgx.config.compose import by_group, override, refuse_choices
 from kgx.config.overrides import Settings
 from kgx.config.schema import Config, validate_config
+from kgx.config.tree import choose, option
 from kgx.data.graph import Fact
 from kgx.data.retesting import with_test
 from kgx.data.tables import Source
@@ -136,9 +137,8 @@ class Run:
                     f"{key} cannot change after training. Evaluation takes evaluator.*, device and threads."
                 )
         tree = self.config.model_dump()
-        if (name := choose("evaluator", settings.pop("evaluator", self.config.evaluator.name))) != tree["evaluator"][
-            "name"
-        ]:
+        name = choose("evaluator", settings.pop("evaluator", self.config.evaluator.name))
+        if name != self.config.evaluator.name:
             tree["evaluator"] = option("evaluator", name)
         here = {"device": "auto", "threads": None, "evaluator.split": "test", "train.metric": "auto"}
         config = validate_config(override(tree, here | settings))

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kgx import tasks
-from kgx.config.compose import by_group, choose, compose_dataset
+from kgx.config.compose import by_group, compose_dataset
 from kgx.config.overrides import Settings, spell
 from kgx.config.sweep import GridSearch, SweepConfig
 from kgx.config.tables import Line, listed, read_table
+from kgx.config.tree import choose
 from kgx.data.sources import Sources
 from kgx.errors import UnknownSetting, UserError
 from kgx.files import slug, user_path, write_text

@@ -1,6 +1,5 @@
 """Relational clustering: predict a tensor's cells with their uncertainty, and partition its entities and relations."""
 
-import math
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -11,6 +10,7 @@ from torch import Tensor
 
 from kgx import models
 from kgx.clustering import models as relational
+from kgx.clustering.chains import Chains, samples_in
 from kgx.clustering.models.base import Domain, Relational
 from kgx.clustering.posterior import Posterior
 from kgx.config.schema import Config
@@ -35,11 +35,6 @@ _INTERVAL = 0.05, 0.95
 
 
 class Clustering(Task):
-    """Chains spend the first half of their sweeps without the validation cells, and the second half with them.
-
-    The state holds `chain.N.*`, the kept `sample.N.*`, and the summed predictions of the validation cells.
-    """
-
     model: Relational
     is_whole = False  # whether the second half sees the test cells too
 
@@ -47,7 +42,6 @@ class Clustering(Task):
         super().__init__(config, data, device)
         self.graph, self.is_ranked = data, config.evaluator.name == "ranking"
         self.state: Arrays = {}
-        self._observed: str | None = None
         world, everyone, kinds = self.settings.train.world, np.arange(len(data.entities)), two_kinds(data)
         families = {"heads": kinds[0], "tails": kinds[1]} if kinds else {"entities": everyone}
         families["relations"] = np.arange(len(data.relations))
@@ -111,7 +105,7 @@ class Clustering(Task):
             raise UserError("The evaluator decides what is held out from training. Train again to change it.")
 
     def trainer(self) -> Rounds:
-        return Rounds(self.state, self.sweeps, self._advance, self._measure, self.config.train.metric)
+        return Rounds(self.state, self.sweeps, self._chains.advance, self._measure, self.config.train.metric)
 
     def weights(self) -> Mapping[str, Tensor]:
         stacked = {
@@ -129,11 +123,7 @@ class Clustering(Task):
 
     @cached_property
     def posterior(self) -> Posterior:
-        samples: dict[tuple[int, int], Arrays] = {}
-        for key, array in section(self.state, "sample").items():
-            chain, step, name = key.split(".", 2)
-            samples.setdefault((int(chain), int(step)), {})[name] = array
-        return Posterior(self.model, [samples[place] for place in sorted(samples)])
+        return Posterior(self.model, samples_in(self.state))
 
     def evaluate(self, split: str) -> Evaluation:
         if self.is_ranked:
@@ -205,48 +195,22 @@ class Clustering(Task):
             parts["relations"] = Vectors(graph.relations, last["matrices"])
         return parts
 
-    def _advance(self, state: Arrays, step: int) -> None:
-        half = self.sweeps // 2
-        is_first, length = step < half, half if step < half else self.sweeps - half
-        if self._observed != (seen := "train" if is_first or self.is_ranked else "refit"):
-            self.model.observe(self._cells[seen])
-            self._observed = seen
-        # The first half discards half of its sweeps, and the second, which starts warm, a fifth.
-        left = (half if is_first else self.sweeps) - 1 - step
-        usable = math.ceil(length * (0.5 if is_first else 0.8)) if self.model.is_sampled else 1
-        is_kept = left < usable and left % math.ceil(usable / self.settings.train.samples) == 0
-        for chain in range(self.chains) if is_first or self.model.is_sampled else state["best"].tolist():
-            rng = np.random.default_rng(seed_for(self.config.seed, 1, chain, step))
-            current = self.model.sweep(section(state, f"chain.{chain}") or self.model.start(chain, rng), rng)
-            state |= {f"chain.{chain}.{key}": array for key, array in current.items()}
-            if is_kept and not is_first:
-                state |= {f"sample.{chain}.{step}.{key}": array for key, array in self.model.sample(current).items()}
-            elif is_kept:
-                self._tally(state, chain, self.model.sample(current))
-        if step + 1 == half:
-            self._close_validation(state)
-
-    def _tally(self, state: Arrays, chain: int, sample: Arrays) -> None:
-        predicted = self.model.predict(sample, self.model.tensor(self._cells["valid"].triples)).cpu().numpy()
-        state.setdefault("sums", np.zeros((self.chains, len(predicted))))[chain] += predicted
-        state.setdefault("tallied", np.zeros(self.chains))[chain] += 1
-
-    def _close_validation(self, state: Arrays) -> None:
-        means = state.pop("sums") / state.pop("tallied")[:, None]
-        state["best"] = np.array([np.argmin([self._metrics(mean, "valid")["rmse"] for mean in means])])
-        state["valid"] = (means.mean(0, keepdims=True) if self.model.is_sampled else means[state["best"]]).astype(
-            np.float32
-        )
-
     def _measure(self, state: Arrays, step: int) -> Metrics:
-        if (
-            self.is_ranked
-            or step >= self.sweeps // 2
-            or (step + 1 < self.sweeps // 2 and ("sums" not in state or step % 20))
-        ):
-            return {}
-        predicted = state["valid"][0] if "valid" in state else state["sums"].sum(0) / state["tallied"].sum()
-        return {f"valid_{name}": value for name, value in self._metrics(predicted, "valid").items()}
+        predicted = None if self.is_ranked else self._chains.validated(state, step)
+        metrics = {} if predicted is None else self._metrics(predicted, "valid")
+        return {f"valid_{name}": value for name, value in metrics.items()}
+
+    @cached_property
+    def _chains(self) -> Chains:
+        cells, train = self._cells, self.settings.train
+        halves = cells["train"], cells["train" if self.is_ranked else "refit"]
+
+        def error(predicted: np.ndarray) -> float:
+            return self._metrics(predicted, "valid")["rmse"]
+
+        return Chains(
+            self.model, halves, cells["valid"], error, self.chains, self.sweeps, train.samples, self.config.seed
+        )
 
     def _metrics(self, predicted: np.ndarray, split: str) -> Metrics:
         return cell_metrics(predicted, self._cells[split].values, self._is_binary)

@@ -93,7 +93,7 @@ class Confidence(EmbeddingTask):
             loss = SquaredError(self.model.head, self._tensor(self._confidences), weight)
             objective = self._sampling(facts, "tails", loss)
             if train.head_negatives:
-                supplies.append(FalseHeads(objective.negatives, train.head_negatives, weight))
+                supplies.append(FalseHeads(self.embedding, objective.negatives, train.head_negatives, weight))
         else:
             objective = self._ranking(facts)
         if train.soft_logic and SOFT in self.graph.splits:

@@ -6,7 +6,9 @@ from typing import NamedTuple, Protocol
 import torch
 from torch import Generator, Tensor
 
+from kgx.kernels.gradient import Candidates
 from kgx.kernels.queries import Queries
+from kgx.models.base import Model
 from kgx.models.heads import Head, Uncertain
 from kgx.training.batches import Batch
 from kgx.training.losses import IGNORED
@@ -34,6 +36,7 @@ class Examples(NamedTuple):
     targets: Tensor
     over: Tensor  # the weight of a squared error above the target
     under: Tensor  # and of one below it
+    scores: Tensor | None = None  # the embedding's, if the supply has a quicker way to them than triple by triple
 
 
 class Supply(Protocol):
@@ -44,6 +47,7 @@ class Supply(Protocol):
 class FalseHeads:
     """The batch's facts with other heads. They are scored as any triple is, even by a model with inverse relations."""
 
+    model: Model
     negatives: Negatives
     count: int  # a fact
     weight: float
@@ -52,10 +56,13 @@ class FalseHeads:
         known, (_, relations, tails, _) = self.negatives.known, batch.queries
         uniform = torch.randint(known.entities, (len(tails), self.count), generator=generator, device=tails.device)
         heads = self.negatives.by_frequency(uniform, generator)
-        is_false = ~known.contains(known.spans(Queries(tails, relations, tails, 0)), heads)
+        asked, scores = Queries(tails, relations, tails, 0), None
+        is_false = ~known.contains(known.spans(asked), heads)
+        if not (self.model.frame.reciprocal or self.model.frame.dropout):  # then one head query gives the same scores
+            scores = self.model.score(self.model.encode(asked), Candidates(heads, tails[:0]), again=True).flatten()
         triples = torch.stack(torch.broadcast_tensors(heads, relations[:, None], tails[:, None]), -1).view(-1, 3)
         weights = (self.weight / self.count * batch.weights[:, None] * is_false).flatten()
-        return Examples(triples, torch.zeros_like(weights), weights, weights)
+        return Examples(triples, torch.zeros_like(weights), weights, weights, scores)
 
 
 @dataclass
@@ -77,13 +84,17 @@ class Sampled:
 
 @dataclass
 class FurtherExamples:
-    """The loss of all that the supplies give for a step, scored in one call."""
+    """The loss of all that the supplies give for a step."""
 
     model: Uncertain
     supplies: list[Supply]
 
     def __call__(self, batch: Batch, generator: Generator) -> Tensor:
         parts = [supply(batch, generator) for supply in self.supplies]
-        triples, targets, over, under = map(torch.cat, zip(*parts, strict=True))
-        error = self.model.head.error(self.model.score_triples(triples, generator), targets)
+        parts.sort(key=lambda part: part.scores is None)
+        triples, targets, over, under = map(torch.cat, zip(*(part[:4] for part in parts), strict=True))
+        scores = [part.scores for part in parts if part.scores is not None]
+        if len(rest := triples[sum(map(len, scores)) :]):
+            scores.append(self.model.embedding.score_triples(rest, generator))
+        error = self.model.head.error(self.model.head.of_triples(torch.cat(scores), triples), targets)
         return torch.where(error > 0, over, under) @ error.square()

@@ -2,7 +2,6 @@
 
 import numpy as np
 import torch
-from scipy.optimize import minimize
 from torch import Tensor
 
 from kgx.kernels.queries import Queries
@@ -18,6 +17,8 @@ _PENALTY = 0.1  # on the squared weights, against the loss of all the queries to
 
 def fit_links(model: Linked, facts: Tensor) -> None:
     """Maximise each answer's share of a softmax over it and its rivals, in which the embedding has a free scale."""
+    from scipy.optimize import minimize  # a fifth of a second, which only training should pay
+
     parts = facts[:: -(-len(facts) // _MOST_FACTS)].split(max(16, 2**22 // model.frame.entities))
     contests = (_contests(model, Queries.both_sides(part)) for part in parts)
     scores, features, ignored = map(torch.cat, zip(*contests, strict=True))
