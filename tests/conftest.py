@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 import subprocess
@@ -22,6 +23,8 @@ from kgx.data.graph import Graph
 from kgx.data.sources import Sources
 from kgx.runs import training
 from kgx.runs.request import prepare
+
+gc.set_threshold(100_000)  # as the command does
 
 GPU = torch.cuda.is_available()
 if not GPU:
@@ -140,6 +143,14 @@ def make_task(graph=None, on="cpu", **overrides):
     task = tasks.find(config.task)(config, graph, torch.device(on))
     task.trainer()  # draws the weights
     return task
+
+
+def batch_at(batches, step=0):
+    return batches.of(*batches.planned(step))
+
+
+def first_loss(objective):
+    return objective.of(*objective.begin(0))
 
 
 def outcome(folder):

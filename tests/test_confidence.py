@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from conftest import interrupt, make_task, models_for, outcome, random_graph
+from conftest import batch_at, interrupt, make_task, models_for, outcome, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 from torch.distributions import Beta, kl_divergence
@@ -301,5 +301,5 @@ def test_the_report_draws_the_reliability_plot(cli):
 def test_false_heads_score_as_their_triples_do(name):
     task = task_of(model=name, model__dropout=0, model__reciprocal=False, train__head_negatives=3)
     objective = task.trainer().objective
-    examples = objective.further.supplies[0](objective.batches.at(0), objective.generator)
+    examples = objective.further.supplies[0](batch_at(objective.batches), objective.generator)
     torch.testing.assert_close(examples.scores, task.embedding.score_triples(examples.triples))

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 import torch
-from conftest import interrupt
+from conftest import batch_at, interrupt
 
 import kgx
 from kgx.training.batches import Batches
@@ -43,7 +43,7 @@ def test_two_processes_match_one_with_the_same_global_batch(settings):
 @pytest.mark.parametrize(("count", "size"), [(7, 2), (8, 3), (2, 5), (1, 2)])
 def test_the_parts_of_a_batch_add_up_to_it(count, size):
     triples = torch.arange(count)[:, None] * torch.tensor([1, 0, 2])
-    batch = Batches(triples, 1, count, sampler="uniform", frequency_weights=True, seed=0).at(0)
+    batch = batch_at(Batches(triples, 1, count, sampler="uniform", frequency_weights=True, seed=0))
     weights = torch.zeros(count)
     parts = [Crew(rank, size).part(batch)[0] for rank in range(size)]
     for part in parts:

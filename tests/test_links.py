@@ -9,6 +9,7 @@ import torch
 from conftest import interrupt, make_task, outcome, random_graph
 
 import kgx
+from kgx.errors import UserError
 from kgx.kernels.queries import Queries
 from kgx.models.base import Model
 from kgx.models.heads import links
@@ -36,7 +37,7 @@ def bonus_by_hand(facts, weights, anchor, asked, candidate):
 def test_the_bonus_is_the_one_counted_by_hand(seed, at_a_time, monkeypatch):
     monkeypatch.setattr(links, "_MOST_LINKS", at_a_time)
     graph = random_graph(seed, 9, 3, (70, 5, 5))
-    graph.splits["train"] = train = np.unique(np.vstack([graph.splits["train"], [[4, 1, 4]]]), axis=0)
+    graph.splits["train"] = train = np.vstack([graph.splits["train"], [[4, 1, 4]] * 2])
     model = make_task(graph, model="linked").model.eval()
     model.initialise()
     weights = np.random.default_rng(seed).normal(size=6)
@@ -75,6 +76,12 @@ def test_a_resumed_run_and_a_refitted_one_have_the_same_weights_for_links():
     refitted = kgx.train(*words, "train.refit=true", out="refitted").model.links
     assert refitted.weights.tolist() == whole.model.links.weights.tolist() != [0] * 6
     assert len(refitted.pairs) == 2 * len(whole.graph.triples)
+
+    warm = *words, "train.warm_start=whole", "seed=1"
+    once, twice = (kgx.train(*warm, f"train.refit={refit}").model.links.weights.tolist() for refit in (False, True))
+    assert once == twice != whole.model.links.weights.tolist()
+    with pytest.raises(UserError, match="thresholds"):
+        kgx.evaluate("refitted", "evaluator=classification", test="facts.tsv")
 
 
 def test_test_facts_move_no_weight():

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from conftest import TINY, interrupt, make_task, models_for, outcome, random_graph
+from conftest import TINY, batch_at, first_loss, interrupt, make_task, models_for, outcome, random_graph
 from torch.distributions import Normal, kl_divergence
 from torch.nn import functional
 
@@ -189,7 +189,7 @@ def test_a_triple_scores_as_it_does_among_all_tails_and_all_relations(name, reci
 @pytest.mark.parametrize("shared", [False, True])
 def test_the_fused_gradient_is_the_slope_of_the_loss_in_float64(name, settings, shared):
     def loss_of(task):
-        return task.objective()(0)
+        return first_loss(task.objective())
 
     train = {
         "loss": "cross_entropy",
@@ -349,7 +349,7 @@ def test_transgs_growth_survives_a_resume():
 
 def test_transgs_gate_leaves_a_fact_alone_only_past_its_components_times_the_margins_odds():
     task, _ = scrambled("transg", train__loss="margin")
-    batch = task.objective().batches.at(0)
+    batch = batch_at(task.objective().batches)
     counts = task.model.counts[batch.queries.relations]
     losses = task.objective().loss(torch.tensor([6 + np.log(2), 0]).float().expand(len(counts), 2), batch)
     assert ((losses > 1e-5) == (counts == 3)).all() and (counts == 3).any()
@@ -359,7 +359,7 @@ def test_transgs_gate_leaves_a_fact_alone_only_past_its_components_times_the_mar
 @pytest.mark.parametrize("reciprocal", [False, True])
 def test_the_regularisers_and_the_relation_loss_follow_their_formulas(name, reciprocal):
     task, _ = scrambled(name, model__reciprocal=reciprocal, train__frequency_weights=False)
-    model, batch = task.model, task.objective().batches.at(0)
+    model, batch = task.model, batch_at(task.objective().batches)
     arguments = model, batch, model.encode(batch.queries), model.entities(batch.queries.answers)
     (entities, relations), (ids, tails) = rows_of(model), model.relation_ids(batch.queries)
     anchors, answers, is_forward = (
@@ -386,10 +386,10 @@ def test_one_against_all_is_the_softmax_over_every_entity_that_is_no_other_answe
         "distmult", train__negatives="all", train__penalty=0, train__self_negatives=0, train__relation_prediction=0
     )
     objective = task.objective()
-    queries, known = objective.batches.at(0).queries, objective.negatives.known
+    queries, known = batch_at(objective.batches).queries, objective.negatives.known
     scores = task.model.score_all(queries)
     others = known.contains(known.spans(queries), torch.arange(23)[None]).scatter(1, queries.answers[:, None], False)
-    assert objective(0).item() == pytest.approx(
+    assert first_loss(objective).item() == pytest.approx(
         functional.cross_entropy(scores.masked_fill(others, -torch.inf), queries.answers).item()
     )
 
@@ -445,6 +445,13 @@ def test_the_default_model_follows_the_graphs_density():
         graph: Graph = random_graph(0, entities=100, facts=(facts, 1, 1))
         write_rows(Path("facts.tsv"), graph.splits["train"].tolist())
         assert kgx.resolve(dataset="facts.tsv").model.name == name
+        write_rows(Path("scored.tsv"), [[*fact, 0.5] for fact in graph.splits["train"].tolist()])
+        assert kgx.resolve(dataset="scored.tsv", task="link_prediction").model.name == name
+
+
+def test_the_default_takes_the_published_settings_of_complex():
+    default, named = (compose({"dataset": "fb15k-237", "recipe": "paper"} | m) for m in ({}, {"model": "complex"}))
+    assert default.train == named.train and default.model.init_range == named.model.init_range
 
 
 def test_a_large_dense_graph_gets_the_negatives_that_suit_how_far_its_facts_repeat():

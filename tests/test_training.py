@@ -3,7 +3,7 @@ import math
 import numpy as np
 import pytest
 import torch
-from conftest import make_task, random_graph
+from conftest import batch_at, make_task, random_graph
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -125,7 +125,7 @@ def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
     )
     seen = []
     for step in range(batches.per_epoch, 2 * batches.per_epoch):
-        (anchors, relations, answers, tails), weights, *_ = batches.at(step)
+        (anchors, relations, answers, tails), weights, *_ = batch_at(batches, step)
         rows = torch.stack([anchors, relations, answers], 1)
         seen += [*rows[:tails].tolist(), *rows[tails:].flip(1).tolist()]
         assert weights.sum() == pytest.approx(1) and (bernoulli or abs(2 * tails - len(rows)) <= 1)
@@ -134,13 +134,13 @@ def test_an_epoch_takes_every_fact_once(bernoulli, seed, size):
 
 def test_bernoulli_corrupts_the_head_of_a_one_to_many_relation_more_often():
     triples = torch.tensor([[head, 0, 1000 + 4 * head + n] for head in range(1000) for n in range(4)])
-    batch = Batches(triples, 1, 4000, sampler="bernoulli", frequency_weights=False, seed=0).at(0)
+    batch = batch_at(Batches(triples, 1, 4000, sampler="bernoulli", frequency_weights=False, seed=0))
     assert 1 - batch.queries.tails / 4000 == pytest.approx(4 / 5, abs=0.02)
 
 
 def test_frequency_weights_are_rotates():
     triples = torch.tensor([[0, 0, 1], [0, 0, 2], [3, 0, 4]])
-    batch = Batches(triples, 1, 3, sampler="uniform", frequency_weights=True, seed=0).at(0)
+    batch = batch_at(Batches(triples, 1, 3, sampler="uniform", frequency_weights=True, seed=0))
     expected = np.array([5 + 4, 5 + 4, 4 + 4]) ** -0.5
     np.testing.assert_allclose(batch.weights.sort().values, expected / expected.sum(), rtol=1e-6)
 
@@ -174,7 +174,7 @@ def test_a_dense_step_is_that_of_ordinary_autograd(regularizer):
     weights = [weight.detach().clone().requires_grad_() for weight in task.model.parameters()]
     trainer.step()
 
-    queries = trainer.objective.batches.at(0).queries
+    queries = batch_at(trainer.objective.batches).queries
     entities, relations = (torch.complex(*weight.chunk(2, 1)) for weight in weights)
     h, r, t = entities[queries.anchors], relations[queries.relations], entities[drawn[0][0].own]
     r = torch.cat([r[: queries.tails], r[queries.tails :].conj()])

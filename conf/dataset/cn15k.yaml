@@ -2,6 +2,7 @@
 # ConceptNet with confidences (Chen et al., 2019); a tenth of its test triples are in train.
 name: cn15k
 task: confidence
+model: linked # under task=link_prediction
 download:
   url: https://raw.githubusercontent.com/stasl0217/UKGE/5049b84501657abc44c36dd7d2db5f8519e5ee8f/data/cn15k
   files:

@@ -2,6 +2,7 @@
 # STRING protein interactions with confidences (Chen et al., 2019).
 name: ppi5k
 task: confidence
+model: linked # under task=link_prediction
 download:
   url: https://raw.githubusercontent.com/stasl0217/UKGE/5049b84501657abc44c36dd7d2db5f8519e5ee8f/data/ppi5k
   files:

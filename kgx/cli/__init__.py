@@ -38,7 +38,7 @@ examples:
   kgx train dataset=wn18rr model=mtranse
   kgx eval runs/mine evaluator.split=valid
   kgx predict runs/mine --head aspirin --relation treats
-  kgx sweep dataset=umls model.dim=64,128 train.margin=6,9 train.temperature=0.5,1
+  kgx sweep dataset=umls model=mtranse model.dim=64,128 train.margin=6,9
   kgx reproduce mtranse-wn18rr
 
 `kgx VERB --help` says more, and `kgx train --show` prints every setting."""

@@ -28,15 +28,10 @@ def _defaults(**names: str) -> dict[str, Any]:
     """The chosen files, then what the recipe has for the task, the dataset, the model and the pair."""
     tree = merge_files("config", tuple(f"{group}={name}" for group, name in names.items()))
     dataset, model = names["dataset"], names["model"]
+    like = option("model", model).get("about", {}).get("like")
     for task in filter(None, [tree["about"].get("extends"), names["task"]]):
         folder = f"recipe/{names['recipe']}/{task}"
-        for name in (
-            "default",
-            dataset,
-            option("model", model).get("about", {}).get("like"),
-            model,
-            f"{model}-{dataset}",
-        ):
+        for name in "default", dataset, like, f"{like}-{dataset}", model, f"{model}-{dataset}":
             if name in options(folder):
                 tree = override(tree, option(folder, name))
     return {key: value for key, value in tree.items() if key != "about"}
@@ -61,7 +56,7 @@ class Purpose(NamedTuple):
 
     task: str
     evaluator: str | None = None  # if not the task's own
-    model: str | None = None  # likewise
+    link_model: str | None = None  # if not the one for sparse graphs
 
 
 def compose(
@@ -77,13 +72,8 @@ def compose(
     names["dataset"], dataset = _dataset(values)
     values = {key: value for key, value in values.items() if key.partition(".")[0] != "dataset"}
     out = values.pop("out", None)
-    tree = _defaults(
-        **_completed(
-            names,
-            Purpose(dataset.task, dataset.evaluator, dataset.model) if dataset.task else inspect(dataset),
-            dataset.name,
-        )
-    )
+    purpose = Purpose(dataset.task, dataset.evaluator, dataset.model) if dataset.task else inspect(dataset)
+    tree = _defaults(**_completed(names, purpose, dataset.name))
     # A length given on its own replaces the recipe's, whichever of the two keys that used.
     if "max_steps" in tree["train"] and (values.get("train.max_steps") or values.get("train.epochs", "auto") != "auto"):
         values = {"train.epochs": "auto", "train.max_steps": None} | values
@@ -120,14 +110,13 @@ def _completed(names: dict[str, str], purpose: Purpose, dataset: str) -> dict[st
     is_clustered = "model" in names and tasks_of(names["model"]) == ["clustering"] and purpose.task != "alignment"
     task = names.get("task", "clustering" if is_clustered else purpose.task)
     about = option("task", task)["about"]
-    purpose = purpose if task == purpose.task else Purpose(task)
-    model = names.get("model", purpose.model or about["model"])
+    model = names.get("model", (task == "link_prediction" and purpose.link_model) or about["model"])
     if task == "clustering" and "task" not in names and task not in tasks_of(model):
         return _completed(names, Purpose("confidence"), dataset)  # a matrix's cells, as facts with their values
     if task not in tasks_of(model):
         fitting = ", ".join(name for name in options("model") if task in tasks_of(name))
         raise UserError(f"model={model} does not do the {task} task, which {dataset} is for. Choose from: {fitting}.")
-    evaluator = purpose.evaluator or about["evaluator"]
+    evaluator = (task == purpose.task and purpose.evaluator) or about["evaluator"]
     return {"task": task, "model": model, "evaluator": evaluator, "recipe": "fast"} | names
 
 

@@ -61,8 +61,8 @@ def _numbered(records: Iterator[Record], entities: Numbering, relations: Numberi
     table = array("d")
     for block in batched(records, _BLOCK, strict=False):
         *names, values = zip(*block, strict=True)
-        numberings = entities.__getitem__, relations.__getitem__, entities.__getitem__
-        ids = (np.fromiter(map(*column), np.int64) for column in zip(numberings, names, strict=True))
+        columns = zip((entities, relations, entities), names, strict=True)
+        ids = (np.fromiter(map(numbering.__getitem__, column), np.int64) for numbering, column in columns)
         table.frombytes(np.column_stack([*ids, values]).tobytes())
     return np.frombuffer(table).reshape(-1, 4)
 
@@ -148,26 +148,29 @@ def _assembled(tables: Arrays, entities: list[str], relations: list[str], source
     return graph
 
 
+def within_range(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    """From a stated range to [0, 1], allowing for the rounding of float32."""
+    shares = (values.astype(np.float64) - low) / (high - low)
+    if (np.abs(shares - 0.5) > 0.500001).any():
+        raise UserError(f"Some confidences lie outside dataset.rescale=[{low:g},{high:g}]. Widen it, or use minmax.")
+    return shares.clip(0, 1).astype(np.float32)
+
+
 def _rescaled(graph: Graph, dataset: DatasetConfig) -> Graph:
     """`minmax` and `log` take their range from the training file, and put its weakest fact at 0.1, as UKGE does."""
     if dataset.rescale is None:
         return graph
     if not graph.values:
         raise UserError("dataset.rescale applies to a fourth column of confidences, and these facts have none.")
-    values = {split: column.astype(np.float64) for split, column in graph.values.items()}
     if isinstance(dataset.rescale, tuple):
-        (low, high), floor = dataset.rescale, 0.0
-        if any((np.abs(column - (low + high) / 2) > abs(high - low) * 0.500001).any() for column in values.values()):
-            raise UserError(
-                f"Some confidences lie outside dataset.rescale=[{low:g},{high:g}]. Widen it, or use minmax."
-            )
-    else:
-        if dataset.rescale == "log":
-            if any((column <= 0).any() for column in values.values()):
-                raise UserError("dataset.rescale=log needs confidences above 0. Use dataset.rescale=minmax.")
-            values = {split: np.log(column) for split, column in values.items()}
-        low, high, floor = values["train"].min(), values["train"].max(), 0.1
-        low -= low == high
+        return replace(graph, values={split: within_range(v, *dataset.rescale) for split, v in graph.values.items()})
+    values = {split: column.astype(np.float64) for split, column in graph.values.items()}
+    if dataset.rescale == "log":
+        if any((column <= 0).any() for column in values.values()):
+            raise UserError("dataset.rescale=log needs confidences above 0. Use dataset.rescale=minmax.")
+        values = {split: np.log(column) for split, column in values.items()}
+    low, high, floor = values["train"].min(), values["train"].max(), 0.1
+    low -= low == high
     scaled = {
         split: (floor + (1 - floor) * (column - low) / (high - low)).clip(0, 1) for split, column in values.items()
     }

@@ -7,6 +7,7 @@ import numpy as np
 
 from kgx.config.dataset import DatasetConfig
 from kgx.data.graph import Graph
+from kgx.data.readers import within_range
 from kgx.data.tables import FACTS, Source, read_records
 from kgx.errors import UserError
 
@@ -14,7 +15,7 @@ log = logging.getLogger(__name__)
 
 
 def with_test(graph: Graph, source: Source, dataset: DatasetConfig, needs_values: bool) -> Graph:
-    """It is read as the run's data was.
+    """It is a table of names, read with the run's `dataset.columns`.
 
     A fourth column holds confidences if they are needed, and otherwise marks false triples with 0 or −1.
     """
@@ -38,7 +39,7 @@ def with_test(graph: Graph, source: Source, dataset: DatasetConfig, needs_values
     if needs_values and isinstance(dataset.rescale, str):
         raise UserError(f"--test needs a run with dataset.rescale=[LOW,HIGH]: that of {dataset.rescale} is not kept.")
     if needs_values and isinstance(dataset.rescale, tuple):
-        values = (values - dataset.rescale[0]) / (dataset.rescale[1] - dataset.rescale[0])
+        values = within_range(values, *dataset.rescale)
     if needs_values and not ((values >= 0) & (values <= 1)).all():
         raise UserError("The test file needs a fourth column of confidences from 0 to 1.")
     is_false = np.zeros(len(values), bool) if needs_values else values <= 0

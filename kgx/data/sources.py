@@ -52,9 +52,8 @@ def load_data(dataset: DatasetConfig) -> Data:
 def purpose_of(data: Data) -> Purpose:
     if isinstance(data, GraphPair):
         return Purpose("alignment", None if data.is_complete else "open")
-    if data.values:
-        return Purpose("clustering" if data.is_matrix else "confidence")
-    return Purpose("link_prediction", model="linked" if data.is_dense else None)
+    task = "link_prediction" if not data.values else "clustering" if data.is_matrix else "confidence"
+    return Purpose(task, link_model="linked" if data.is_dense else None)
 
 
 class Sources:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from kgx.data.graph import Graph
+from kgx.data.statistics import CARDINALITIES, cardinalities
 from kgx.evaluation.ranking import Ranks
 
 Metrics = dict[str, float]
@@ -22,8 +24,13 @@ def overall(ranks: Ranks, hits: Sequence[int]) -> Metrics:
     return summarise(ranks.filtered, hits) | raw
 
 
-def break_down(ranks: Ranks, hits: Sequence[int], groupings: dict[str, tuple[np.ndarray, Sequence[str]]]) -> Breakdown:
-    """Metrics for the groups that have queries. A grouping is each query's or fact's group, and the groups' names."""
+def break_down(ranks: Ranks, hits: Sequence[int], triples: np.ndarray, graph: Graph) -> Breakdown:
+    """Metrics of the triples' ranks by side, cardinality and relation, for the groups that have queries."""
+    groupings: dict[str, tuple[np.ndarray, Sequence[str]]] = {
+        **({"side": (np.array([[0], [1]]), ("tail", "head"))} if len(ranks.filtered) == 2 else {}),
+        "cardinality": (cardinalities(graph.triples, len(graph.relations))[triples[:, 1]], CARDINALITIES),
+        "relation": (triples[:, 1], graph.relations),
+    }
     breakdown: Breakdown = {}
     for kind, (groups, names) in groupings.items():
         flat = np.broadcast_to(groups, ranks.filtered.shape).ravel()

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from kgx.kernels.jit import Array, Thread, is_fused, parallel, share
 from kgx.kernels.queries import Queries
-from kgx.kernels.sorting import count_below
+from kgx.kernels.sorting import count_below, look_up, unrolled
 
 
 class Spans(NamedTuple):
@@ -47,8 +47,7 @@ class KnownAnswers:
 
     def contains(self, spans: Spans, ids: Tensor) -> Tensor:
         """Whether each of the ids, [queries, n] or [1, n], answers its query."""
-        wanted = spans.group[:, None] * self.entities + ids
-        return self._facts[torch.searchsorted(self._facts, wanted).clamp_(max=len(self._facts) - 1)] == wanted
+        return look_up(self._facts, spans.group[:, None] * self.entities + ids)[1]
 
     def contains_sorted(self, spans: Spans, ids: Tensor) -> Tensor:
         """`contains` for one ascending list of ids [n] that all the queries share."""
@@ -70,9 +69,8 @@ class KnownAnswers:
 
     def listed(self, spans: Spans) -> tuple[Tensor, Tensor]:
         """Every known answer of these queries, as the query's number and the entity."""
-        counts = spans.stop - spans.start
-        rows = torch.repeat_interleave(counts)
-        return rows, self.answers[torch.arange(len(rows), device=rows.device) + (spans.stop - counts.cumsum(0))[rows]]
+        rows, places = unrolled(spans.start, spans.stop)
+        return rows, self.answers[places]
 
     def nth_unknown(self, spans: Spans, n: Tensor) -> Tensor:
         """For each n in [queries, k], the n-th entity that does not answer its query: sampling with no rejection."""

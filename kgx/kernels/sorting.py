@@ -1,10 +1,25 @@
-"""Ordering pairs by entity, so that a loop streams each table row once and no two threads write to the same one."""
+"""Looking values up in sorted arrays, and sorting pairs by entity."""
 
 import numpy as np
+import torch
+from torch import Tensor
 
 from kgx.kernels.jit import Array, inlined, serial
 
 _MOST_BITS = 11  # sorted on in one pass
+
+
+def look_up(ordered: Tensor, wanted: Tensor) -> tuple[Tensor, Tensor]:
+    """A valid place in `ordered` for each wanted value, and whether the value is there."""
+    places = torch.searchsorted(ordered, wanted.contiguous()).clamp_(max=len(ordered) - 1)
+    return places, ordered[places] == wanted
+
+
+def unrolled(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
+    """For every place in these ranges: its range's number, and the place."""
+    counts = stop - start
+    rows = torch.repeat_interleave(counts)
+    return rows, torch.arange(len(rows), device=rows.device) + (stop - counts.cumsum(0))[rows]
 
 
 @inlined
@@ -21,6 +36,7 @@ def count_below(values: Array, start: int, stop: int, limit: int) -> int:
 def by_entity(own: Array, shared: Array, weights: Array, entities: int) -> tuple[Array, Array]:
     """The pairs of non-zero weight as (entity, index into the flattened weights), in a stable order of entity.
 
+    A loop then streams each table row once, and no two threads write to the same one.
     Query i is paired with `own[i]` and then with `shared`. A radix sort keeps the cost independent of the table's size.
     """
     pairs = np.empty(weights.size + 1, np.uint64)  # each with its entity in the upper half and its place in the lower

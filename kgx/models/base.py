@@ -8,6 +8,7 @@ from torch import Generator, Tensor, nn
 from torch.nn import functional
 
 from kgx.errors import UserError
+from kgx.kernels.chunks import in_parts
 from kgx.kernels.comparisons import Comparison
 from kgx.kernels.gradient import Candidates
 from kgx.kernels.jit import is_fused
@@ -127,7 +128,7 @@ class Model(nn.Module):
         if self.relation_query is None:
             every = triples[:, None].repeat(1, count, 1)
             every[..., 1] = torch.arange(count, device=triples.device)
-            return torch.cat([self.score_triples(part) for part in every.view(-1, 3).split(2048)]).view(-1, count)
+            return in_parts(self.score_triples, every.view(-1, 3)).view(-1, count)
         vectors = self.relation_query(self.entities(triples[:, 0]), self.entities(triples[:, 2]))
         out = vectors.new_empty(len(vectors), count)
         return self.rescale(compare_all(self.comparison, vectors, self.relations.weight[:count], out))

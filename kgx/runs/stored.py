@@ -116,6 +116,8 @@ class Run:
             raise UserError(
                 f"{self.path} was refitted on all its data. Its figures are in metrics.json; --test takes new facts."
             )
+        if self.is_refitted and config.evaluator.name == "classification":
+            raise UserError(f"{self.path} was refitted on all its data, so no held-out facts can set its thresholds.")
         if test is not None and config.evaluator.name not in ("ranking", "relations", "classification", "confidence"):
             raise UserError(
                 f"evaluator={config.evaluator.name} judges only what was held out from training, and no --test."

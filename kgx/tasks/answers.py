@@ -11,6 +11,7 @@ from torch import Tensor
 from kgx.data.graph import Graph
 from kgx.errors import UserError
 from kgx.evaluation.ranking import queries_at_a_time
+from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
 from kgx.tasks.base import Row
@@ -88,7 +89,7 @@ class Answers:
 
     def _answer(self, patterns: Tensor, blanks: tuple[int, ...], question: Question) -> Iterator[Found]:
         if not blanks:
-            scores = torch.cat([self.score_triples(part) for part in patterns.split(4096)])
+            scores = in_parts(self.score_triples, patterns)
             yield torch.arange(len(patterns), device=self.device), patterns, scores
         elif len(blanks) == 1:
             yield from self._fill(patterns, blanks[0], question)

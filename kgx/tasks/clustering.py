@@ -134,8 +134,8 @@ class Clustering(Task):
             triples, every = facts[split], np.concatenate([facts[name] for name in SPLITS])
             known = KnownAnswers(self.model.tensor(every), len(graph.entities), len(graph.relations))
             ranks = rank_facts(self.posterior, self.model.tensor(triples), known, evaluator.memory_mb / 2)
-            by_relation = break_down(ranks, evaluator.hits, {"relation": (triples[:, 1], graph.relations)})
-            return Evaluation(split, overall(ranks, evaluator.hits), by_relation, ranks)
+            breakdown = break_down(ranks, evaluator.hits, triples, graph)
+            return Evaluation(split, overall(ranks, evaluator.hits), breakdown, ranks)
         cells = self._cells[split]
         predicted = (
             self.state["valid"][0]

@@ -16,6 +16,7 @@ from kgx.evaluation.confidence import Labelled, errors, errors_by_relation, ndcg
 from kgx.evaluation.metrics import Metrics
 from kgx.evaluation.ranking import rank_end
 from kgx.files import user_path
+from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
 from kgx.models.heads import Head, Uncertain
@@ -165,7 +166,7 @@ class Confidence(EmbeddingTask):
         rows = []
         for tail, relation in zip(queries.anchors, queries.relations, strict=True):
             triples = torch.stack(torch.broadcast_tensors(heads, relation, tail), 1)
-            rows.append(torch.cat([self.model.score_triples(part) for part in triples.split(2048)]))
+            rows.append(in_parts(self.model.score_triples, triples))
         return torch.stack(rows)
 
     def _columns(self, triples: Tensor, strengths: Tensor, question: Question) -> dict[str, Tensor]:

@@ -9,10 +9,11 @@ import torch
 from kgx.config.schema import Config
 from kgx.data.corruption import negatives_of
 from kgx.data.graph import Graph
-from kgx.data.statistics import CARDINALITIES, cardinalities
+from kgx.data.splitting import merge_repeats
 from kgx.evaluation.classification import Scored, Thresholds, cross_validated
 from kgx.evaluation.metrics import Metrics, break_down, overall
 from kgx.evaluation.ranking import Ranks, rank_facts, rank_relations
+from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Model
 from kgx.models.linked import Linked
@@ -30,7 +31,7 @@ class LinkPrediction(EmbeddingTask):
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
         if isinstance(self.model, Linked):
-            self.model.links.read(torch.from_numpy(data.splits["train"]))
+            self.model.links.read(torch.from_numpy(merge_repeats(data, "train")[0]))
 
     def inherit(self, validated: Task) -> None:
         if isinstance(self.model, Linked):
@@ -54,12 +55,7 @@ class LinkPrediction(EmbeddingTask):
             return Evaluation(split, decided.metrics(), {"relation": decided.by_relation(self.graph.relations)})
         triples, hits = self.graph.splits[split], self.settings.evaluator.hits
         ranks = self._rank(triples)
-        groupings: Any = {"side": (np.array([[0], [1]]), ("tail", "head"))} if len(ranks.filtered) == 2 else {}
-        groupings |= {
-            "cardinality": (self._cardinalities[triples[:, 1]], CARDINALITIES),
-            "relation": (triples[:, 1], self.graph.relations),
-        }
-        return Evaluation(split, overall(ranks, hits), break_down(ranks, hits, groupings), ranks)
+        return Evaluation(split, overall(ranks, hits), break_down(ranks, hits, triples, self.graph), ranks)
 
     def protocol(self) -> dict[str, Any]:
         protocol, splits = super().protocol(), ("valid", "test")
@@ -91,7 +87,7 @@ class LinkPrediction(EmbeddingTask):
     def _scored(self, split: str) -> Scored:
         facts = self.graph.splits[split]
         triples = np.concatenate([facts, negatives_of(self.graph, split, frequent=True)])
-        scores = torch.cat([self.model.score_triples(part) for part in self._tensor(triples).split(4096)])
+        scores = in_parts(self.model.score_triples, self._tensor(triples))
         return Scored(triples[:, 1], scores.cpu().numpy(), np.arange(len(triples)) < len(facts))
 
     def _rank(self, triples: np.ndarray) -> Ranks:
@@ -102,7 +98,3 @@ class LinkPrediction(EmbeddingTask):
     @cached_property
     def _known(self) -> KnownAnswers:
         return self._index(self._tensor(self.graph.triples))
-
-    @cached_property
-    def _cardinalities(self) -> np.ndarray:
-        return cardinalities(self.graph.triples, len(self.graph.relations))

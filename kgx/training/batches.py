@@ -46,9 +46,6 @@ class Batches:
             self._tail_chance = torch.from_numpy(heads_per_tail / (tails_per_head + heads_per_tail)).to(self._weights)
         self._epoch = -1
 
-    def at(self, step: int) -> Batch:
-        return self.of(*self.planned(step))
-
     def planned(self, step: int) -> tuple[Tensor, int]:
         """The step's rows, and how many at their front ask for tails."""
         epoch, n = divmod(step, self.per_epoch)

@@ -35,8 +35,10 @@ class Crew(NamedTuple):
 
     def agree(self, model: nn.Module) -> None:
         """Give all the first process's statistics, such as a batch norm's."""
-        for buffer in model.buffers():
-            distributed.broadcast(buffer, 0)
+        stored = model.state_dict()  # other buffers follow from the data
+        for name, buffer in model.named_buffers():
+            if name in stored:
+                distributed.broadcast(buffer, 0)
 
     def tell(self, message: Any = None) -> Any:
         """What the first process passes."""

@@ -67,7 +67,7 @@ class Stopping(NamedTuple):
 
 
 class Trainer:
-    """Minimises `objective(step)`, and leaves the model with the weights that did best on validation."""
+    """Minimises the objective, and leaves the model with the weights that did best on validation."""
 
     crew = ALONE
 

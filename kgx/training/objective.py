@@ -35,9 +35,6 @@ class NegativeSampling:
     def generator(self) -> Generator:
         return torch.Generator(self.batches.triples.device)
 
-    def __call__(self, step: int) -> Tensor:
-        return self.of(*self.begin(step))
-
     def begin(self, step: int) -> tuple[Tensor, int]:
         """All that the host does for a step. It returns the arguments of `of`."""
         self.generator.manual_seed(seed_for(self.batches.seed, 2, step))

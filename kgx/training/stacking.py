@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor
 
+from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
 from kgx.models.base import Model
@@ -25,12 +26,12 @@ def fit_head(
     the order of a query's tails. A ranking loss against the model's own best tails holds that back.
     """
     with torch.no_grad():
-        scores = _scores(model, torch.cat([facts, false]))
+        scores = in_parts(model.score_triples, torch.cat([facts, false]))
         head.start(scores, confidences.mean().item() / 2)
         head.log_scale.fill_(-scores.std(correction=0).clamp(min=1e-6).log())
         labelled = head.features(scores, torch.cat([facts, false]))
         contests, ignored, is_contested = _contests(model, facts, known)
-        rivals = head.features(_scores(model, contests.view(-1, 3)), contests.view(-1, 3))
+        rivals = head.features(in_parts(model.score_triples, contests.view(-1, 3)), contests.view(-1, 3))
     stakes = confidences[is_contested] / len(facts)
     weights = [head.first.requires_grad_(), head.second.requires_grad_()]
     optimizer = torch.optim.LBFGS(weights, max_iter=80, line_search_fn="strong_wolfe")
@@ -48,10 +49,6 @@ def fit_head(
     optimizer.step(loss)
     optimizer.zero_grad()
     head.requires_grad_(False)
-
-
-def _scores(model: Model, triples: Tensor) -> Tensor:
-    return torch.cat([model.score_triples(part) for part in triples.split(2048)])
 
 
 def _contests(model: Model, facts: Tensor, known: KnownAnswers) -> tuple[Tensor, Tensor, Tensor]:

@@ -53,9 +53,11 @@ class IRM(Relational):
         seat_entities(self.by_entity, self.values_by_entity, self.roles, labels, kinds, blocks, self.prior, seeds[0])
         if state.get("chances") is not None:  # under random clusters of entities, all relations would look alike
             seat_relations(*self.cells, self.starts, labels, kinds, blocks, self.prior, seeds[1])
-        ones, zeros = blocks[..., 1].clip(0), (blocks[..., 0] - blocks[..., 1]).clip(0)
-        chances = rng.beta(self.prior[0] + ones, self.prior[1] + zeros)[: min(ROOM, self.domain.relations + 1)]
-        return {"entities": labels, "kinds": kinds, "chances": chances.astype(np.float32)}
+        occupied = np.ix_(*map(np.unique, (kinds, labels, labels)))
+        cells, ones = np.moveaxis(blocks[occupied], -1, 0)
+        chances = np.zeros((min(ROOM, self.domain.relations + 1), *blocks.shape[1:3]), np.float32)
+        chances[occupied] = rng.beta(self.prior[0] + ones.clip(0), self.prior[1] + (cells - ones).clip(0))
+        return {"entities": labels, "kinds": kinds, "chances": chances}
 
     def sample(self, state: Arrays) -> Arrays:
         families = self.domain.families

@@ -3,7 +3,7 @@
 import torch
 from torch import Generator, Tensor, nn
 
-from kgx.kernels.chunks import block_size
+from kgx.kernels.chunks import block_size, in_parts
 from kgx.kernels.queries import Queries
 from kgx.models.base import Model
 
@@ -72,7 +72,7 @@ class Uncertain(nn.Module):
     @torch.no_grad()
     def confidences(self, triples: Tensor, noise: Generator | None = None) -> Tensor:
         chunk = max(1, block_size(2**19, triples.device) // self.embedding.entities.weight.shape[1])
-        return self.head.bound(torch.cat([self.score_triples(part, noise) for part in triples.split(chunk)]))
+        return self.head.bound(in_parts(lambda part: self.score_triples(part, noise), triples, chunk))
 
     def moments(self, triples: Tensor, passes: int, noise: Generator) -> Tensor:
         """[2, n]: the mean confidence and its mean square, over passes with dropout on."""

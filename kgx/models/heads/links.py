@@ -13,6 +13,7 @@ from scipy import sparse
 from torch import Tensor, nn
 
 from kgx.kernels.queries import Queries
+from kgx.kernels.sorting import look_up, unrolled
 
 _KNOTS = 0.0, 0.1, 0.5, 1.0  # of a link's confidence, between which its bonus is linear
 _DOUBT = 5  # facts added to the divisor of each share, so that a rare relation implies little
@@ -46,7 +47,7 @@ class Links(nn.Module):
         self.register_buffer("weights", torch.zeros(len(_KNOTS) + 2))
 
     def read(self, facts: Tensor) -> None:
-        """Index the [n, 3] facts. The index follows from the data, so it is not stored with the weights."""
+        """Index the [n, 3] distinct facts. The index follows from the data, so it is not stored with the weights."""
         queries, directions = Queries.both_sides(facts.cpu()), 2 * self.relations
         pairs, order = (queries.anchors * self.entities + queries.answers).sort(stable=True)
         directed = queries.directed_relations(self.relations)
@@ -59,7 +60,7 @@ class Links(nn.Module):
             "pairs": pairs,
             "kinds": kinds,
             "rules": asked * directions + given,
-            "confidences": (counts / sizes[given]).clamp(max=1),
+            "confidences": counts / sizes[given],
             "loops": directed[queries.anchors == queries.answers].bincount(minlength=directions) / sizes,
         }.items():
             self.register_buffer(name, values.to(self.weights.device), persistent=False)
@@ -96,18 +97,15 @@ class Links(nn.Module):
 
     def _ramps(self, asked: Tensor, kinds: Tensor) -> Tensor:
         """[n, knots]: 1, and how far the confidence has come from each knot to the next."""
-        codes = asked * 2 * self.relations + kinds
-        places = torch.searchsorted(self.rules, codes).clamp_(max=len(self.rules) - 1)
-        confidences = self.confidences[places] * (self.rules[places] == codes)
+        places, is_there = look_up(self.rules, asked * 2 * self.relations + kinds)
+        confidences = self.confidences[places] * is_there
         ramps = [((confidences - low) / (high - low)).clamp_(0, 1) for low, high in pairwise(_KNOTS)]
         return torch.stack([torch.ones_like(confidences), *ramps], 1)
 
     def _between(self, lows: Tensor, highs: Tensor) -> Iterator[Found]:
         """The links whose pair lies in each range. The parts are of bounded size, and none divides a range."""
         start, stop = torch.searchsorted(self.pairs, lows), torch.searchsorted(self.pairs, highs)
-        counts = stop - start
-        sizes = (counts.cumsum(0) // _MOST_LINKS).unique_consecutive(return_counts=True)[1]
-        for part in torch.arange(len(counts), device=counts.device).split(sizes.tolist()):
-            rows = torch.repeat_interleave(counts[part])
-            places = torch.arange(len(rows), device=rows.device) + (stop[part] - counts[part].cumsum(0))[rows]
+        sizes = ((stop - start).cumsum(0) // _MOST_LINKS).unique_consecutive(return_counts=True)[1]
+        for part in torch.arange(len(start), device=start.device).split(sizes.tolist()):
+            rows, places = unrolled(start[part], stop[part])
             yield Found(part[rows], self.pairs[places] % self.entities, self.kinds[places])

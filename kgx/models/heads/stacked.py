@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from kgx.kernels.chunks import block_size
 from kgx.kernels.queries import Queries
+from kgx.kernels.sorting import look_up
 from kgx.models.heads import Head
 
 _UNITS = 16
@@ -29,8 +30,8 @@ class _Tally(nn.Module):
         self.register_buffer("table", torch.stack([counts.log1p() / 2, sums / (counts + 1)], 1), persistent=False)
 
     def forward(self, codes: Tensor) -> Tensor:
-        place = torch.searchsorted(self.codes, codes.contiguous()).clamp_(max=len(self.codes) - 1)
-        return self.table[place] * (self.codes[place] == codes)[:, None]
+        places, is_there = look_up(self.codes, codes)
+        return self.table[places] * is_there[:, None]
 
 
 class StackedHead(Head):

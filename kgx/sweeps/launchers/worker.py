@@ -1,5 +1,6 @@
 """A warm worker of the local launcher: it reads jobs and writes their outcomes, each a line of JSON."""
 
+import gc
 import json
 import os
 import queue
@@ -21,8 +22,11 @@ def main() -> None:
     jobs: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
 
+    gc.disable()  # searching torch's modules for cycles takes long, and finds nothing
     from kgx.sweeps.job import Job, run_job
 
+    gc.freeze()
+    gc.enable()
     while True:
         print(json.dumps(run_job(Job(*json.loads(jobs.get())))), file=replies, flush=True)
 
