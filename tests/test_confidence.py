@@ -65,7 +65,7 @@ def test_ubetae_scores_by_the_weighted_kl_divergence():
 
 @each_model
 def test_every_model_learns_confidences_and_is_stored(name):
-    run = kgx.train("dataset=facts.tsv", "model.dim=32", "train.epochs=40", model=name, quiet=True)
+    run = kgx.train("dataset=facts.tsv", "model.dim=32", "train.epochs=16", model=name, quiet=True)
     assert run.test["mse"] < 0.6 * run.metrics["baselines"]["constant"]["test"]["mse"]
     assert kgx.evaluate(run.path).metrics == run.test
     triples = torch.from_numpy(run.graph.splits["test"])

@@ -83,7 +83,7 @@ def test_a_step_that_reads_a_value_would_be_caught(on_reference_path):
 _BRIEF = "train.max_steps=4 model.dim=8"
 ON_A_DEVICE = {
     "link prediction": [
-        *(f"facts.csv model={name} {_BRIEF}" for name in ("mtransd", "complex", "conve", "kg2e", "transr", "rescal")),
+        *(f"facts.csv model={name} {_BRIEF}" for name in ("mtransd", "linked", "conve", "kg2e", "transr", "rescal")),
         "facts.csv model=transg train.epochs=4 train.batch_size=2000 model.dim=8 train.sampler=bernoulli",
         f"facts.csv model=rotate {_BRIEF} evaluator=classification train.warm_start=earlier train.refit=true",
         f"facts.csv model=transh {_BRIEF} evaluator=relations train.typed_negatives=1 train.optimizer=torch.optim.SGD",
