@@ -5,6 +5,7 @@ product of as many queries with the entities' table.
 """
 
 import argparse
+import functools
 
 import torch
 
@@ -18,15 +19,15 @@ from scripts.measure import alone, median_seconds
 
 RELATIVES = {"mtranse": "transe", "protate": "rotate", "mtransh": "transh", "mtransd": "transd", "transg": "transe"}
 RELATIVES |= {"linked": "complex"}
-DIMS = {"transr": 50, "rescal": 50}  # PyKEEN copies a matrix for each triple
+NARROWER = {"transr": 4, "rescal": 4}  # by this factor, since PyKEEN copies a matrix for each triple
 # ConvE's batch normalisation allows no parts of a batch, and HolE's larger parts fill 24 GB.
 CHUNKS = {"conve": ((BATCH,), (16,)), "hole": ((8, 32), (1, 2))}
-DIM, COMPONENTS = 200, 3
+COMPONENTS = 3
 
 
-def ours(name: str) -> tuple[float, float, float | None]:
+def ours(name: str, dim: int) -> tuple[float, float, float | None]:
     """Seconds for a step, for a ranked query and, for a dot product, for a query's share of the bare one."""
-    contender = Kgx(name, dim=DIMS.get(name, DIM))
+    contender = Kgx(name, dim=dim // NARROWER.get(name, 1))
     model, share, bare = contender.task.model, 1, None
     if name == "transg":
         share = COMPONENTS
@@ -40,9 +41,10 @@ def ours(name: str) -> tuple[float, float, float | None]:
     return step, contender.query_seconds(0) / share, bare
 
 
-def theirs(name: str) -> tuple[float, float]:
+def theirs(name: str, dim: int) -> tuple[float, float]:
     """At the better of two sizes for the facts that it takes at a time."""
-    contender, (for_steps, for_ranking) = PyKeen(name, DIMS.get(name, DIM)), CHUNKS.get(name, ((32, 128), (2, 16)))
+    contender = PyKeen(name, dim // NARROWER.get(name, 1))
+    for_steps, for_ranking = CHUNKS.get(name, ((32, 128), (2, 16)))
     return min(map(contender.step_seconds, for_steps)), min(map(contender.query_seconds, for_ranking))
 
 
@@ -50,21 +52,22 @@ def main() -> None:
     names = [name for name in options("model") if "link_prediction" in tasks_of(name)]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=names)
-    wanted = parser.parse_args().models
-    times = {name: ours(name) for name in dict.fromkeys([*wanted, *(RELATIVES.get(name, name) for name in wanted)])}
+    parser.add_argument("--dim", type=int, default=200)
+    wanted, dim = (arguments := parser.parse_args()).models, arguments.dim
+    times = functools.cache(lambda name: ours(name, dim))
     rows: list[Row] = []
     for name in wanted:
-        step, query, bare = times[name]
+        step, query, bare = times(name)
         row: Row = {"model": name, "ms a step": round(1000 * step, 1), "queries/s": round(1 / query)}
         if name in RELATIVES:
-            other = times[RELATIVES[name]]
+            other = times(RELATIVES[name])
             row |= {
                 "beside": RELATIVES[name],
                 "step ratio": round(other[0] / step, 2),
                 "ranking ratio": round(other[1] / query, 2),
             }
         else:
-            peer = alone(theirs, name).value
+            peer = alone(theirs, name, dim).value
             row |= {"beside": "PyKEEN", "step ratio": round(peer[0] / step), "ranking ratio": round(peer[1] / query)}
         rows.append(row | {"÷ bare product": bare and round(query / bare, 2)})
         say(str(rows[-1]))
