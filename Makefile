@@ -12,7 +12,7 @@ demo: install  ## Train the mirror model and TransE on the built-in graph, and p
 install: $(VENV)/.installed  ## Install kgx alone
 
 test: $(VENV)/.installed-dev  ## Run the tests
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --dist worksteal --durations 10
 
 test-slow: $(VENV)/.installed-clusters check-wheel  ## Run the tests on real clusters, through Inductor, and on the benchmarks under KGX_DATA
 	scripts/offline.sh $(BIN)/pytest -m slow -rs

@@ -17,7 +17,11 @@ TABLES = {
         "dataset=wn18rr model=rotate",
         *(f"dataset={name} model={model}" for model in ("kg2e", "transg") for name in ("wn18", "fb15k")),
     ],
-    "small": [f"dataset={name} model={model}" for name in ("codex-s", "kinships") for model in ("complex", "mtranse")],
+    "small": [
+        f"dataset={name} model={model}"
+        for name in ("codex-s", "kinships", "umls")
+        for model in ("linked", "complex", "mtranse")
+    ],
     "classification": [f"dataset={name} model={model}" for model in ("kg2e", "transg") for name in ("wn11", "fb13")],
     "clustering": [f"dataset=cn15k model={model}" for model in ("bctf", "map")],
     "confidence": [

@@ -93,7 +93,9 @@ def test_names_match_in_any_case():
     assert compose({"dataset": "FB15K237", "model": "RotatE"}) == compose({"dataset": "fb15k-237", "model": "rotate"})
 
 
-@pytest.mark.parametrize("recipe", options("recipe"))
+@pytest.mark.parametrize(
+    "recipe", [pytest.param(name, marks=[pytest.mark.slow] * (name != "fast")) for name in options("recipe")]
+)
 def test_every_shipped_combination_is_valid(recipe):
     graph = random_graph(0)
     samples = {

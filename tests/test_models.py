@@ -460,4 +460,6 @@ def test_a_large_dense_graph_gets_the_negatives_that_suit_how_far_its_facts_repe
     echoing = replace(plain, splits=plain.splits | {"train": np.vstack([facts, facts[:, ::-1] + [0, 5, 0]])})
     chosen = [fill_in(compose({"model": "complex"}), graph).train for graph in (plain, echoing, random_graph(0))]
     assert [(train.importance, train.frequent_negatives) for train in chosen] == [(0.7, 0), (0, 0.5), (0, 0)]
+    middling = random_graph(0, 1000, 10, (20_000, 10, 10))
+    assert [make_task(middling, model=name).config.train.importance for name in ("linked", "complex")] == [0.7, 0]
     assert chosen[0].penalty > chosen[2].penalty > chosen[1].penalty

@@ -170,7 +170,11 @@ def test_a_killed_trial_is_a_row_and_the_same_command_completes_it(cli, spawn, u
     assert Path("grid/results.csv").read_text("utf-8") == unbroken and not any(Path("grid").glob("*/failure.txt"))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGHUP, signal.SIGKILL], ids=lambda stop: stop.name)
+@pytest.mark.parametrize(
+    "stop",
+    [signal.SIGINT, pytest.param(signal.SIGHUP, marks=pytest.mark.slow), signal.SIGKILL],
+    ids=lambda stop: stop.name,
+)
 def test_a_stopped_sweep_leaves_no_process_and_continues_to_the_same_table(cli, spawn, unbroken, stop):
     process, workers = start_training(spawn)
     (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)  # Ctrl-C goes to the whole group

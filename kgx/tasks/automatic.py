@@ -27,7 +27,7 @@ class _Training(dict[str, Any]):
             self[key] = value
 
 
-def fill_in(config: Config, graph: Graph) -> Config:
+def fill_in(config: Config, graph: Graph, has_links: bool = False) -> Config:
     """The config with a number for each `auto` of an embedding and its training."""
     facts, train = len(graph.splits["train"]), _Training(config.train.model_dump())
     # A softmax goes on gaining from more negatives and more epochs, where there are facts enough.
@@ -37,7 +37,7 @@ def fill_in(config: Config, graph: Graph) -> Config:
     train.fill("batch_size", _power_of_two(facts / 100, 128, 1024))
     train.fill("lr", float(f"{train['relative_lr'] * max(train['margin'], 1) / dim:.3g}"))
     _fill_negatives(train, graph, is_thorough)
-    _fill_loss(train, graph, is_thorough)
+    _fill_loss(train, graph, is_thorough, has_links)
     _fill_length(train, graph, is_thorough)
     return config.with_values(model={"dim": dim}, train=dict(train))
 
@@ -52,15 +52,19 @@ def _fill_negatives(train: _Training, graph: Graph, is_thorough: bool) -> None:
     train.fill("backward_negatives", 12 if train["shared_negatives"] else None)
 
 
-def _fill_loss(train: _Training, graph: Graph, is_thorough: bool) -> None:
+def _fill_loss(train: _Training, graph: Graph, is_thorough: bool, has_links: bool) -> None:
     """Facts that echo another are to be remembered against likely rivals. Others need a true softmax, and smoothing."""
     has_few_relations = graph.is_dense and 1 < len(graph.relations) <= _MOST_RELATIONS
     train.fill("relation_prediction", (4.0 if is_thorough else 2.0) * has_few_relations)
     echoed = echoed_share(graph) if "auto" in (train["penalty"], train["frequent_negatives"]) else 0.0
     is_remembered = is_thorough and echoed > 0.5
     train.fill("frequent_negatives", 0.5 * is_remembered)
-    can_stand_for_all = len(graph.entities) <= _MOST_STOOD_FOR * train["negatives"]
-    train.fill("importance", 0.7 * (is_thorough and can_stand_for_all and not train["frequent_negatives"]))
+    can_stand_for_all = len(graph.entities) <= _MOST_STOOD_FOR * train["negatives"] and not train["frequent_negatives"]
+    # On a smaller graph, weighing helps a model that has a bonus for links, and harms one that has none.
+    is_sampled = train["loss"] == "cross_entropy" and graph.is_dense and train["negatives"] < len(graph.entities)
+    train.fill(
+        "importance", 0.7 * (can_stand_for_all and (is_thorough or (has_links and is_sampled and echoed <= 0.5)))
+    )
     strength = 0.12 if train["importance"] or is_remembered else 0.05
     train.fill("penalty", round(max(0.003, strength * (1 - echoed) ** 2), 4))
 

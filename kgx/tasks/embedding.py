@@ -21,6 +21,7 @@ from kgx.files import user_path
 from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
+from kgx.models.linked import Linked
 from kgx.models.matrices import MatrixModel
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
@@ -68,7 +69,7 @@ class EmbeddingTask(Task):
     def settle(cls, config: Config, data: Any) -> Config:
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
-        config = with_model_defaults(fill_in(config, data), _kind(config))
+        config = with_model_defaults(fill_in(config, data, issubclass(kind := _kind(config), Linked)), kind)
         train: Any = config.train
         if train.warm_start:
             config = config.with_values(train={"warm_start": str(user_path(train.warm_start).resolve())})

@@ -9,7 +9,6 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import torch
-from scipy import sparse
 from torch import Tensor, nn
 
 from kgx.kernels.queries import Queries
@@ -48,6 +47,8 @@ class Links(nn.Module):
 
     def read(self, facts: Tensor) -> None:
         """Index the [n, 3] distinct facts. The index follows from the data, so it is not stored with the weights."""
+        from scipy import sparse  # a tenth of a second, which other models should not pay
+
         queries, directions = Queries.both_sides(facts.cpu()), 2 * self.relations
         pairs, order = (queries.anchors * self.entities + queries.answers).sort(stable=True)
         directed = queries.directed_relations(self.relations)
