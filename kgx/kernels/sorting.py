@@ -56,8 +56,8 @@ def by_entity(own: Array, shared: Array, weights: Array, entities: int) -> tuple
         counts = starts[1:]
         for pair in pairs:
             counts[pair >> np.uint64(shift) & mask] += 1
-        for bucket in range(1 << digit):
-            counts[bucket] += starts[bucket]
+        for n in range(1 << digit):
+            counts[n] += starts[n]
         for pair in pairs:
             bucket = pair >> np.uint64(shift) & mask
             spare[starts[bucket]] = pair
