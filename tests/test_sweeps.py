@@ -4,6 +4,7 @@ import os
 import shlex
 import signal
 import statistics
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -198,12 +199,14 @@ def test_two_commands_on_one_folder_train_each_trial_once(spawn, unbroken):
 def test_workers_are_warm_and_split_the_cores(spawn):
     process, seen = spawn("sweep", *TINY, "seed=range(20)", "out=grid"), set()
     parent = psutil.Process(process.pid)
-    wait_for(
-        lambda: (
-            seen.update(child.pid for child in parent.children() if not is_gone(child))
-            or len(finished_at("grid")) >= 19
-        )
-    )
+
+    def is_nearly_done():
+        for child in parent.children():  # among which are programs that imports start for a moment
+            with suppress(psutil.Error):
+                seen.update([child.pid] * ("kgx.sweeps.launchers.worker" in child.cmdline()))
+        return len(finished_at("grid")) >= 19
+
+    wait_for(is_nearly_done)
     process.communicate()
     threads = {kgx.load(Path("grid", name)).metrics["hardware"]["threads"] for name in finished_at("grid")}
     assert len(threads) == 1 and 0 < len(seen) * threads.pop() <= torch.get_num_threads()
