@@ -341,9 +341,9 @@ def test_transgs_growth_survives_a_resume():
         "model.dim=16",
         "train.patience=null",
         "train.loss=softplus",
-        "train.max_steps=500",
+        "train.max_steps=1200",
     )
-    interrupt(250, *words, "out=broken")
+    interrupt(600, *words, "out=broken")
     whole = kgx.train(*words, "out=whole")
     assert outcome(kgx.train(*words, "out=broken")) == outcome(whole) and whole.model.counts.max() > 1
 
