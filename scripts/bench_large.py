@@ -39,10 +39,18 @@ def main() -> None:
         write_large(file := folder / "facts.tsv")
         for work in "load", "load again":
             measured[work] = tuple(alone(load_seconds, file))
-        words = f"dataset={file}", "model.dim=128", "train.max_steps=500", "dataset.holdout=0.0003"
+        words = f"dataset={file}", "model=complex", "model.dim=128", "train.max_steps=500", "dataset.holdout=0.0003"
         measured["train 500 steps at dim 128, validate and test"] = command("train", *words, f"out={folder}/large")
 
-        command("train", "dataset=fb15k", "train.max_steps=20", "model.dim=256", f"out={folder}/run", "--quiet")
+        command(
+            "train",
+            "dataset=fb15k",
+            "model=complex",
+            "train.max_steps=20",
+            "model.dim=256",
+            f"out={folder}/run",
+            "--quiet",
+        )
         graph = kgx.load(folder / "run").graph
         queries = [(graph.entities[h], graph.relations[r], "?") for h, r, _ in graph.splits["test"][:10_000]]
         for count in 1, 10_000:
