@@ -39,7 +39,7 @@ def main() -> None:
         write_large(file := folder / "facts.tsv")
         for work in "load", "load again":
             measured[work] = tuple(alone(load_seconds, file))
-        words = f"dataset={file}", "model=complex", "model.dim=128", "train.max_steps=500", "dataset.holdout=0.0003"
+        words = f"dataset={file}", "model.dim=128", "train.max_steps=500", "dataset.holdout=0.0003"
         measured["train 500 steps at dim 128, validate and test"] = command("train", *words, f"out={folder}/large")
 
         command(
