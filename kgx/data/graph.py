@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from kgx.data.dataset import Arrays, Dataset, Numbering, section, within
+from kgx.data.statistics import cardinalities
 
 SPLITS = ("train", "valid", "test")
 SOFT = "soft"
@@ -62,6 +64,11 @@ class Graph(Dataset):
     @property
     def is_dense(self) -> bool:
         return self.degree >= 20
+
+    @cached_property
+    def cardinalities(self) -> np.ndarray:
+        """Each relation's, over all splits."""
+        return cardinalities(self.triples, len(self.relations))
 
     def codes(self, triples: np.ndarray) -> np.ndarray:
         """A number for each triple, in the order of head, relation and tail."""

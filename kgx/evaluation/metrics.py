@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kgx.data.graph import Graph
-from kgx.data.statistics import CARDINALITIES, cardinalities
+from kgx.data.statistics import CARDINALITIES
 from kgx.evaluation.ranking import Ranks
 
 Metrics = dict[str, float]
@@ -28,7 +28,7 @@ def break_down(ranks: Ranks, hits: Sequence[int], triples: np.ndarray, graph: Gr
     """Metrics of the triples' ranks by side, cardinality and relation, for the groups that have queries."""
     groupings: dict[str, tuple[np.ndarray, Sequence[str]]] = {
         **({"side": (np.array([[0], [1]]), ("tail", "head"))} if len(ranks.filtered) == 2 else {}),
-        "cardinality": (cardinalities(graph.triples, len(graph.relations))[triples[:, 1]], CARDINALITIES),
+        "cardinality": (graph.cardinalities[triples[:, 1]], CARDINALITIES),
         "relation": (triples[:, 1], graph.relations),
     }
     breakdown: Breakdown = {}

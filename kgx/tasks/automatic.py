@@ -56,7 +56,8 @@ def _fill_loss(train: _Training, graph: Graph, is_thorough: bool, has_links: boo
     """Facts that echo another are to be remembered against likely rivals. Others need a true softmax, and smoothing."""
     has_few_relations = graph.is_dense and 1 < len(graph.relations) <= _MOST_RELATIONS
     train.fill("relation_prediction", (4.0 if is_thorough else 2.0) * has_few_relations)
-    echoed = echoed_share(graph) if "auto" in (train["penalty"], train["frequent_negatives"]) else 0.0
+    is_needed = "auto" in (train["penalty"], train["frequent_negatives"], train["importance"])
+    echoed = echoed_share(graph) if is_needed else 0.0
     is_remembered = is_thorough and echoed > 0.5
     train.fill("frequent_negatives", 0.5 * is_remembered)
     can_stand_for_all = len(graph.entities) <= _MOST_STOOD_FOR * train["negatives"] and not train["frequent_negatives"]

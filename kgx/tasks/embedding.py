@@ -69,7 +69,8 @@ class EmbeddingTask(Task):
     def settle(cls, config: Config, data: Any) -> Config:
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
-        config = with_model_defaults(fill_in(config, data, issubclass(kind := _kind(config), Linked)), kind)
+        kind = _kind(config)
+        config = with_model_defaults(fill_in(config, data, has_links=issubclass(kind, Linked)), kind)
         train: Any = config.train
         if train.warm_start:
             config = config.with_values(train={"warm_start": str(user_path(train.warm_start).resolve())})
