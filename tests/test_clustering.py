@@ -16,6 +16,7 @@ from sklearn.metrics import adjusted_rand_score, average_precision_score
 
 import kgx
 from kgx.clustering import partitions
+from kgx.clustering.conditionals import Grams, Kronecker, Prior
 from kgx.clustering.consensus import consensus
 from kgx.clustering.likelihoods import Dense, Factors, Sparse
 from kgx.clustering.models.base import Domain
@@ -155,6 +156,27 @@ def test_geweke_sweeps_leave_the_joint_distribution_of_parameters_and_data_as_it
     assert np.abs(scores).max() < 3.5, scores.round(1)
 
 
+@given(st.integers(0, 99), st.integers(1, 6))
+def test_a_kronecker_product_gives_the_draws_of_the_whole_matrix(seed, rows):
+    """A draw is linear in its normal numbers, so unit vectors in their place give a root of its covariance."""
+    torch.manual_seed(seed)
+    left, right = (part.T @ part for part in torch.randn(2, rows, 3).double())  # singular, with under three rows
+    moment, groups = torch.randn(2, 3, 3).double(), torch.tensor([1, 0])
+    prior = Prior(torch.randn(2, 9).double(), (2 * torch.randn(2, 9).double()).exp(), groups)
+    whole, factored = Grams(torch.kron(left, right)[None], moment.flatten(1)), Kronecker(left, right, moment)
+    mode = whole.draw(0.3, prior, moment.new_zeros)
+    covariance = (whole.gram / 0.3 + prior.precisions[groups].diag_embed()).inverse()
+    spread = covariance.diagonal(dim1=1, dim2=2).sqrt()
+
+    def moved(unit):
+        parts = iter(unit.view(2, 3, 3))
+        return (factored.draw(0.3, prior, lambda shape: next(parts).expand(shape)) - mode) / spread
+
+    assert moved(torch.zeros(18).double()).abs().max() < 0.01
+    root = torch.stack([moved(unit) for unit in torch.eye(18).double()], 2)
+    torch.testing.assert_close(root @ root.mT, covariance / spread[:, None] / spread[..., None], atol=0.02, rtol=0)
+
+
 @given(st.integers(0, 99), st.integers(1, 4))
 def test_both_likelihoods_give_the_design_matrixs_sums(seed, dim):
     torch.manual_seed(seed)
@@ -174,7 +196,8 @@ def test_both_likelihoods_give_the_design_matrixs_sums(seed, dim):
         )
         torch.testing.assert_close(likelihood.fit(factors), (designs[0] * left).sum(1))
         for which, (owners, design) in enumerate(zip((h, t, r), designs, strict=True)):
-            gram, moment = likelihood.evidence(factors, which)
+            *grams, moment = likelihood.evidence(factors, which)
+            gram, moment = grams[0] if len(grams) == 1 else torch.kron(*grams)[None], moment.flatten(1)
             for n in range(len(moment)):
                 rows = design[owners == n]
                 torch.testing.assert_close(

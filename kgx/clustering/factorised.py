@@ -4,7 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kgx.clustering.likelihoods import Dense, Factors, Likelihood, Sparse, predict, solve
+from kgx.clustering.conditionals import Prior
+from kgx.clustering.likelihoods import Dense, Factors, Likelihood, Sparse, predict
 from kgx.clustering.models.base import Domain, Relational
 from kgx.data.dataset import Arrays
 from kgx.data.observations import Cells
@@ -38,10 +39,9 @@ class Factorised(Relational):
     def descend(self, factors: Factors, penalty: float, noise: float = 1.0) -> Factors:
         """One round of alternating least squares, under `penalty` times the sum of all squared weights."""
         for which, rows in enumerate(factors):
-            zeros, one_group = torch.zeros_like(rows), rows.new_zeros(len(rows), dtype=torch.int64)
-            best = solve(
-                self.likelihood.evidence(factors, which), noise, zeros[:1], zeros[:1] + penalty, one_group, zeros
-            )
+            zeros, one_group = torch.zeros_like(rows[:1]), rows.new_zeros(len(rows), dtype=torch.int64)
+            prior = Prior(zeros, zeros + penalty, one_group)
+            best = self.likelihood.evidence(factors, which).draw(noise, prior, rows.new_zeros)
             factors = factors.replacing(which, best)
         # Scaling one factor up and another down changes no prediction, and equal norms have the least penalty.
         norms = torch.stack([rows.norm() for rows in factors]).clamp(min=1e-30)

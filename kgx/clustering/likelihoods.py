@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from kgx.clustering.conditionals import Grams, Kronecker
+
 LEFT, RIGHT, MATRICES = range(3)
 
 
@@ -19,11 +21,6 @@ class Factors(NamedTuple):
         return self._replace(**{self._fields[which]: rows})
 
 
-class Evidence(NamedTuple):
-    gram: Tensor  # [n, size, size], or [1, size, size] if all have the same
-    moment: Tensor  # [n, size]
-
-
 class Likelihood(Protocol):
     def fit(self, factors: Factors) -> Tensor:
         """The predictions of the observed cells. If the others need values, they take their predictions."""
@@ -34,7 +31,7 @@ class Likelihood(Protocol):
     def aim(self, values: Tensor) -> None:
         """Take these values for the observed cells."""
 
-    def evidence(self, factors: Factors, which: int) -> Evidence: ...
+    def evidence(self, factors: Factors, which: int) -> Grams | Kronecker: ...
 
 
 def predict(factors: Factors, triples: Tensor) -> Tensor:
@@ -70,15 +67,13 @@ class Dense:
     def aim(self, values: Tensor) -> None:
         self.tensor.view(-1).index_copy_(0, self.observed, values)
 
-    def evidence(self, factors: Factors, which: int) -> Evidence:
+    def evidence(self, factors: Factors, which: int) -> Grams | Kronecker:
         (left, right, matrices), dim = factors, factors.left.shape[1]
         if which == MATRICES:
-            return Evidence(
-                torch.kron(left.T @ left, right.T @ right)[None], (left.T @ (self.tensor @ right)).flatten(1)
-            )
+            return Kronecker(left.T @ left, right.T @ right, left.T @ (self.tensor @ right))
         matrices = matrices.view(-1, dim, dim)
         images, tensor = (right @ matrices.mT, self.tensor) if which == LEFT else (left @ matrices, self.tensor.mT)
-        return Evidence((images.flatten(0, 1).T @ images.flatten(0, 1))[None], (tensor @ images).sum(0))
+        return Grams((images.flatten(0, 1).T @ images.flatten(0, 1))[None], (tensor @ images).sum(0))
 
 
 class _Bags(NamedTuple):
@@ -125,7 +120,7 @@ class Sparse:
     def aim(self, values: Tensor) -> None:
         self.values = values
 
-    def evidence(self, factors: Factors, which: int) -> Evidence:
+    def evidence(self, factors: Factors, which: int) -> Grams:
         (left, right, matrices), dim = factors, factors.left.shape[1]
         if which == MATRICES:
             gram, moment = left.new_zeros(len(matrices), self.size, self.size), torch.zeros_like(matrices)
@@ -136,40 +131,17 @@ class Sparse:
                     left[bags.owners].T @ bags.sums(right[bags.others], self.values[bags.rows])
                 ).flatten()
             full = gram[:, self.unpacked[:, None, :, None], self.unpacked[None, :, None, :]]
-            return Evidence(full.view(len(matrices), dim**2, dim**2), moment)
+            return Grams(full.view(len(matrices), dim**2, dim**2), moment)
         gram, moment = left.new_zeros(len(left), self.size), torch.zeros_like(left)
         for relation, bags in self.bags[which].items():
             matrix = matrices[relation].view(dim, dim)
             images = right[bags.others] @ matrix.T if which == LEFT else left[bags.others] @ matrix
             gram.index_add_(0, bags.owners, bags.sums(self._outer(images)))
             moment.index_add_(0, bags.owners, bags.sums(images, self.values[bags.rows]))
-        return Evidence(gram[:, self.unpacked], moment)
+        return Grams(gram[:, self.unpacked], moment)
 
     def _outer(self, vectors: Tensor) -> Tensor:
         out, start = vectors.new_empty(len(vectors), self.size), 0
         for n in range(vectors.shape[1]):
             torch.mul(vectors[:, n, None], vectors[:, n:], out=out[:, start : (start := start + vectors.shape[1] - n)])
         return out
-
-
-def solve(
-    evidence: Evidence, noise: float, means: Tensor, precisions: Tensor, groups: Tensor, normal: Tensor
-) -> Tensor:
-    """A draw from each one's Gaussian conditional, given standard `normal` numbers; with zeros for those, its mode.
-
-    Each has the prior of its group, whose `means` and `precisions` are [groups, size].
-    """
-    linear = evidence.moment / noise + (means * precisions)[groups]
-
-    def drawn(gram: Tensor, diagonal: Tensor, linear: Tensor, normal: Tensor) -> Tensor:
-        factor = torch.linalg.cholesky(gram / noise + torch.diag_embed(diagonal))
-        whitened = torch.linalg.solve_triangular(factor, linear, upper=False)
-        return torch.linalg.solve_triangular(factor.mT, whitened + normal, upper=True)
-
-    if len(evidence.gram) == len(linear):
-        return drawn(evidence.gram, precisions[groups], linear[..., None], normal[..., None])[..., 0]
-    out = torch.empty_like(linear)
-    for group in groups.unique():
-        rows = groups == group
-        out[rows] = drawn(evidence.gram[0], precisions[group], linear[rows].T, normal[rows].T).T
-    return out

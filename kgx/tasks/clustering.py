@@ -81,7 +81,7 @@ class Clustering(Task):
         cells = entities**2 * relations if train.world == "closed" else len(data.triples) * (1 + train.negatives)
         return {
             "the number of cells, with train.world=open": 150 * cells,
-            "model.dim": 32 * (dim**4 if is_dense else relations * dim**4 + entities * dim**2),
+            "model.dim": 32 * (4 * relations * dim**2 if is_dense else relations * dim**4 + entities * dim**2),
             "train.samples": 8
             * train.chains
             * min(train.samples, train.epochs)

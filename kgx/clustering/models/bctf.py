@@ -7,8 +7,9 @@ from pydantic import NonNegativeInt, PositiveInt
 from scipy.cluster.vq import kmeans2
 
 from kgx.clustering import partitions
+from kgx.clustering.conditionals import Prior
 from kgx.clustering.factorised import Factorised
-from kgx.clustering.likelihoods import LEFT, MATRICES, RIGHT, Factors, solve
+from kgx.clustering.likelihoods import LEFT, MATRICES, RIGHT, Factors
 from kgx.clustering.models.base import Domain
 from kgx.data.dataset import Arrays
 
@@ -23,7 +24,7 @@ class BCTF(Factorised):
     """Entities' vectors and relations' matrices are drawn from clusters, each with its own mean and diagonal variance.
 
     A sweep draws the partitions, by collapsed Gibbs and `split_merges` proposals; the hyper-parameters; the clusters'
-    parameters; the noise; and then each set of factors exactly, from its Gaussian conditional.
+    parameters; the noise; and then each set of factors, from its Gaussian conditional.
     """
 
     is_clustered = True
@@ -58,14 +59,14 @@ class BCTF(Factorised):
             ):
                 groups = np.zeros(len(factors[which]), np.int64)  # one outside the family is in no cell at this end
                 groups[members] = state[f"labels.{family}"]
-                priors[which] = self.tensor(prior[0]), self.tensor(prior[1]), self.tensor(groups)
+                priors[which] = Prior(*map(self.tensor, (*prior, groups)))
 
         errors = (self.values - self.likelihood.fit(factors)).square().sum().item()
         noise = 1 / rng.gamma(NOISE_PRIOR[0] + len(self.values) / 2, 1 / (NOISE_PRIOR[1] + errors / 2))
         self.likelihood.blur(lambda count: self.tensor(rng.normal(0, noise**0.5, count)))
-        for which, rows in enumerate(factors):
-            normal = self.tensor(rng.standard_normal(rows.shape))
-            drawn = solve(self.likelihood.evidence(factors, which), noise, *priors[which], normal)
+        for which in LEFT, RIGHT, MATRICES:
+            evidence = self.likelihood.evidence(factors, which)
+            drawn = evidence.draw(noise, priors[which], lambda shape: self.tensor(rng.standard_normal(shape)))
             factors = factors.replacing(which, drawn)
         return state | self.arrays(factors) | {"noise": np.array([noise])}
 
