@@ -46,7 +46,7 @@ class Table:
             return ""
         if column not in self.measures:
             return printable(f"{value:.6g}" if isinstance(value, float) else str(value))
-        digits = 1 if re.search(r"(^|_)(mr|seconds)$", column) or abs(value) >= 10 else 4
+        digits = 1 if re.search(r"(^|_)(mr|seconds)$", column) or row.get("metric") == "MR" else 4
         return f"{value:.{digits}f}" + ("" if deviation is None else f" ± {deviation:.{digits}f}")
 
     def cells(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
