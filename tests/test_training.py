@@ -11,8 +11,9 @@ from kgx.errors import DivergedError
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import Table
+from kgx.models.base import IGNORED
 from kgx.training.batches import Batches
-from kgx.training.losses import IGNORED, LOSSES
+from kgx.training.losses import LOSSES
 from kgx.training.negatives import Negatives, resample
 from kgx.training.optimizers import _dense_kinds, build_optimizer
 from kgx.training.schedules import Schedule

@@ -15,6 +15,9 @@ from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
 from kgx.kernels.table import Table, compare, compare_all
 
+IGNORED = -1e30
+"""The score of a candidate that does not count. It adds nothing to any loss and, unlike −∞, makes no NaN."""
+
 Rows = Tensor
 """[n, columns]. A complex row holds its real parts, then its imaginary parts."""
 
@@ -47,6 +50,8 @@ class Model(nn.Module):
 
     comparison: Comparison
     parts = 1  # numbers to a coordinate, for regularisers
+    least_distance = 0.0  # from which a distance model's margin counts
+    calibrated: tuple[str, ...] = ()  # the submodules that `calibrate` fits, which no step trains
     key: Callable[[Rows], Rows] | None = None
     """What queries are compared with, made from entities' rows. Without it they are the rows, which is faster."""
     relation_query: Callable[[Rows, Rows], Rows] | None = None
@@ -71,6 +76,12 @@ class Model(nn.Module):
     def rescale(self, scores: Tensor) -> Tensor:
         """From the comparison's sums to scores."""
         return scores
+
+    def read(self, facts: Tensor) -> None:
+        """Index the [n, 3] training facts, if scores depend on them. Link prediction calls this first."""
+
+    def calibrate(self, facts: Tensor) -> None:
+        """Fit what only held-out facts can show, before each validation."""
 
     def grow(self, triples: Tensor, done: float, noise: Generator) -> None:
         """Change what gradients cannot, before each epoch. `done` is the share of training that has passed."""

@@ -34,18 +34,21 @@ class KG2E(Model):
         super().__init__(frame, 2 * dim, 2 * dim)
         self.comparison, self.bound = ENERGIES[energy], init_scale / math.sqrt(dim)
         self.entities.bounds = self.relations.bounds = Bounds(dim, 1.0, min_variance, max_variance)
+        self.is_likelihood = energy == "el"
+        if self.is_likelihood:
+            self.least_distance = dim / 2 * math.log(2 * math.pi * 3 * min_variance)
 
     def initialise(self) -> None:
-        """Variances start where they add nothing to the energy: a relation's is the sum of two entities'."""
-        least = self.entities.bounds.low if self.comparison.parts[0] == 3 else 1 / (8 * math.pi)
-        for table, variance in (self.entities, least), (self.relations, 2 * least):
+        """Variances start where they add least to the energy. For a divergence, a relation's is two entities'."""
+        least = self.entities.bounds.low
+        for table, variance in (self.entities, least), (self.relations, least if self.is_likelihood else 2 * least):
             means, variances = table.weight.detach().chunk(2, 1)
             nn.init.uniform_(means, -self.bound, self.bound)
             variances.fill_(variance)
 
     def tail_query(self, head: Rows, relation: Rows, sign: int = 1) -> Rows:
         (mean, variance), (shift, spread) = head.chunk(2, 1), relation.chunk(2, 1)
-        variances = [variance, 1 / spread] if self.comparison.parts[0] == 3 else [variance + spread]
+        variances = [variance + spread] if self.is_likelihood else [variance, 1 / spread]
         return torch.cat([mean - sign * shift, *variances], 1)
 
     def head_query(self, tail: Rows, relation: Rows) -> Rows:

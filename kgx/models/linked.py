@@ -7,15 +7,24 @@ from torch import Generator, Tensor
 from kgx.kernels.queries import Queries
 from kgx.models.base import Frame
 from kgx.models.complex import ComplEx
+from kgx.models.heads.linking import fit_links
 from kgx.models.heads.links import Links
 
 
 class Linked(ComplEx):
     """ComplEx, plus a bonus for the training facts that join the two entities. Steps train ComplEx alone."""
 
+    calibrated = ("links",)
+
     def __init__(self, frame: Frame, dim: PositiveInt, init_range: PositiveFloat = 0.01) -> None:
         super().__init__(frame, dim, init_range)
         self.links = Links(frame.entities, frame.relations)
+
+    def read(self, facts: Tensor) -> None:
+        self.links.read(facts)
+
+    def calibrate(self, facts: Tensor) -> None:
+        fit_links(self.links, super().score_all, facts)
 
     def score_all(self, queries: Queries, out: Tensor | None = None) -> Tensor:
         return self.links.add_to(super().score_all(queries, out), queries)

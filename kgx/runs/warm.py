@@ -71,7 +71,7 @@ def warm_start(task: EmbeddingTask, earlier: Run) -> None:
     theirs, directions = old.model.state_dict(), 1 + task.embedding.frame.reciprocal
     for key, weight in task.model.state_dict().items():
         part, source = key.removeprefix("embedding.").partition(".")[0], theirs.get(key, weight).to(weight.device)
-        if part == "links":  # which this run's own validation decides
+        if part in task.embedding.calibrated:  # which this run's own validation decides
             continue
         places = entities if part in _BY_ENTITY else relations if part in _BY_RELATION else np.zeros(1, np.int64)
         blocks = directions if part in _BY_RELATION else 1

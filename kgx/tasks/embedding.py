@@ -21,7 +21,6 @@ from kgx.files import user_path
 from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
-from kgx.models.linked import Linked
 from kgx.models.matrices import MatrixModel
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
@@ -70,7 +69,7 @@ class EmbeddingTask(Task):
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
         kind = _kind(config)
-        config = with_model_defaults(fill_in(config, data, has_links=issubclass(kind, Linked)), kind)
+        config = with_model_defaults(fill_in(config, data, has_links="links" in kind.calibrated), kind)
         train: Any = config.train
         if train.warm_start:
             config = config.with_values(train={"warm_start": str(user_path(train.warm_start).resolve())})
@@ -212,9 +211,8 @@ class EmbeddingTask(Task):
 
         def loss(scores: Tensor, batch: Batch) -> Tensor:
             # Scores of a bilinear model are already centred on zero; only the ranking loss gives them a margin.
-            margin = (
-                model.margins(batch.queries) if train.loss == "margin" else train.margin * model.comparison.is_distance
-            )
+            level = model.least_distance + train.margin if model.comparison.is_distance else 0.0
+            margin = model.margins(batch.queries) if train.loss == "margin" else level
             return LOSSES[train.loss](scores, margin, train.temperature)
 
         return self._sampling(triples, train.sampler, loss)

@@ -9,19 +9,16 @@ import torch
 from kgx.config.schema import Config
 from kgx.data.corruption import negatives_of
 from kgx.data.graph import Graph
-from kgx.data.splitting import merge_repeats
 from kgx.evaluation.classification import Scored, Thresholds, cross_validated
 from kgx.evaluation.metrics import Metrics, break_down, overall
 from kgx.evaluation.ranking import Ranks, rank_facts, rank_relations
 from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Model
-from kgx.models.linked import Linked
 from kgx.tasks.answers import Answers
 from kgx.tasks.base import Evaluation, Row, Task
 from kgx.tasks.embedding import EmbeddingTask
 from kgx.tasks.questions import Question
-from kgx.training.linking import fit_links
 from kgx.training.objective import NegativeSampling
 
 
@@ -30,20 +27,18 @@ class LinkPrediction(EmbeddingTask):
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
-        if isinstance(self.model, Linked):
-            self.model.links.read(torch.from_numpy(merge_repeats(data, "train")[0]))
+        self.model.read(torch.from_numpy(data.splits["train"]))
 
     def inherit(self, validated: Task) -> None:
-        if isinstance(self.model, Linked):
-            self.model.links.load_state_dict(validated.model.get_submodule("links").state_dict())
+        for name in self.model.calibrated:
+            self.model.get_submodule(name).load_state_dict(validated.model.get_submodule(name).state_dict())
 
     def objective(self) -> NegativeSampling:
         return self._ranking(self._tensor(self.graph.splits["train"]))
 
     def validate(self) -> Metrics:
         sample = self.graph.splits["valid"][self._validation_sample()]
-        if isinstance(self.model, Linked):
-            fit_links(self.model, self._tensor(sample))
+        self.model.calibrate(self._tensor(sample))
         if self.config.evaluator.name == "classification":
             return self.evaluate("valid").metrics
         return overall(self._rank(sample), self.settings.evaluator.hits)

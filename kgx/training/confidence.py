@@ -8,10 +8,9 @@ from torch import Generator, Tensor
 
 from kgx.kernels.gradient import Candidates
 from kgx.kernels.queries import Queries
-from kgx.models.base import Model
+from kgx.models.base import IGNORED, Model
 from kgx.models.heads import Head, Uncertain
 from kgx.training.batches import Batch
-from kgx.training.losses import IGNORED
 from kgx.training.negatives import Negatives
 
 

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-IGNORED = -1e30
-"""The score of a negative that does not count. It adds nothing to any loss and, unlike −∞, makes no NaN."""
+from kgx.models.base import IGNORED
 
 Loss = Callable[[Tensor, Any, float], Tensor]
 

@@ -6,9 +6,8 @@ from torch import Tensor
 from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
-from kgx.models.base import Model
+from kgx.models.base import IGNORED, Model
 from kgx.models.heads.stacked import StackedHead
-from kgx.training.losses import IGNORED
 
 _CONTENDERS = 300  # a query's best tails, among which the head learns to keep the order
 _RIVALS = 30  # of those, for each fact

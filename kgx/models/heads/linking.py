@@ -1,13 +1,14 @@
 """Fitting the weights of `Links`, on facts that the graph it read does not hold."""
 
+from collections.abc import Callable
+
 import numpy as np
 import torch
 from torch import Tensor
 
 from kgx.kernels.queries import Queries
-from kgx.models.base import Model
-from kgx.models.linked import Linked
-from kgx.training.losses import IGNORED
+from kgx.models.base import IGNORED
+from kgx.models.heads.links import Links
 
 _MOST_FACTS = 1000
 _RIVALS = 40  # of a query's best candidates, so many with a link and so many without
@@ -15,12 +16,12 @@ _HOPELESS = 0.01  # an answer with a smaller share than this hardly pulls on the
 _PENALTY = 0.1  # on the squared weights, against the loss of all the queries together
 
 
-def fit_links(model: Linked, facts: Tensor) -> None:
+def fit_links(links: Links, score_all: Callable[[Queries], Tensor], facts: Tensor) -> None:
     """Maximise each answer's share of a softmax over it and its rivals, in which the embedding has a free scale."""
     from scipy.optimize import minimize  # a fifth of a second, which only training should pay
 
-    parts = facts[:: -(-len(facts) // _MOST_FACTS)].split(max(16, 2**22 // model.frame.entities))
-    contests = (_contests(model, Queries.both_sides(part)) for part in parts)
+    parts = facts[:: -(-len(facts) // _MOST_FACTS)].split(max(16, 2**22 // links.entities))
+    contests = (_contests(links, queries, score_all(queries)) for queries in map(Queries.both_sides, parts))
     scores, features, ignored = map(torch.cat, zip(*contests, strict=True))
 
     def loss(values: np.ndarray) -> tuple[float, list[float]]:
@@ -30,14 +31,14 @@ def fit_links(model: Linked, facts: Tensor) -> None:
         return total.item(), torch.autograd.grad(total, weights)[0].tolist()
 
     best = minimize(loss, np.zeros(1 + features.shape[2]), method="L-BFGS-B", jac=True, options={"ftol": 1e-5}).x
-    model.links.weights.copy_(scores.new_tensor(best[1:]))
+    links.weights.copy_(scores.new_tensor(best[1:]))
 
 
 @torch.no_grad()
-def _contests(model: Linked, queries: Queries) -> tuple[Tensor, Tensor, Tensor]:
+def _contests(links: Links, queries: Queries, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Of each answer and its rivals: the embedding's scores, the links' features, and which to ignore."""
-    links, anchors, answers = model.links, queries.anchors[:, None], queries.answers[:, None]
-    asked, scores = queries.directed_relations(links.relations), Model.score_all(model, queries)
+    anchors, answers = queries.anchors[:, None], queries.answers[:, None]
+    asked = queries.directed_relations(links.relations)
     own, linked = scores.gather(1, answers), torch.full_like(scores, IGNORED)
     scores.scatter_(1, answers, IGNORED)
     linked.scatter_(1, anchors, scores.gather(1, anchors))
