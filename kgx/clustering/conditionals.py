@@ -6,8 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-_TOLERANCE = 1e-4  # of an iterative solution's residual, in standard deviations
+_TOLERANCE = 1e-3  # of an iterative solution's residual, in standard deviations
 
+type _Map = Callable[[Tensor], Tensor]
 type Normal = Callable[[torch.Size], Tensor]
 """Standard normal numbers of a shape. With zeros in their place, a draw is the mode."""
 
@@ -48,30 +49,34 @@ class Kronecker(NamedTuple):
     moment: Tensor  # [n, dim, dim]
 
     def draw(self, noise: float, prior: Prior, normal: Normal) -> Tensor:
-        """The mode under perturbed data and a perturbed prior is a draw. It is found along the data's own axes."""
-        shape = self.moment.shape
-        (alpha, u), (beta, v) = torch.linalg.eigh(self.left), torch.linalg.eigh(self.right)
-        of_data = alpha.relu().outer(beta.relu()) / noise
-        means, of_prior = (values[prior.groups].view(shape) for values in prior[:2])
-        linear = self.moment / noise + of_prior * means + of_prior.sqrt() * normal(shape)
-        linear = u.T @ linear @ v + of_data.sqrt() * normal(shape)
-        spread = (of_data + u.square().T @ of_prior @ v.square()).rsqrt()
+        """The mode under perturbed data and a perturbed prior is a draw."""
+        shape, left, right = self.moment.shape, self.left / noise, self.right
+        (alpha, u), (beta, v) = torch.linalg.eigh(left), torch.linalg.eigh(right)
+        spectrum, diagonal = alpha.relu().outer(beta.relu()), left.diag().outer(right.diag())
+        means, precisions = (values[prior.groups].view(shape) for values in prior[:2])
+        shocks = precisions.sqrt() * normal(shape) + u @ (spectrum.sqrt() * normal(shape)) @ v.T
+        # The inverse is known where a prior is the same for all coordinates. Scaling that to the true diagonal keeps it
+        # close even where the prior pins most of them, and its precisions span twelve orders of magnitude.
+        variances = 1 / (diagonal + precisions)
+        typical = (precisions * variances).mean((1, 2), keepdim=True) / variances.mean((1, 2), keepdim=True)
+        scale, inverse = ((diagonal + typical) * variances).sqrt(), 1 / (spectrum + typical)
+        return _conjugate_gradients(
+            lambda x: (left @ x @ right).addcmul_(precisions, x),
+            lambda x: (u @ (u.T @ (scale * x) @ v).mul_(inverse) @ v.T).mul_(scale),
+            self.moment / noise + precisions * means + shocks,
+        ).flatten(1)
 
-        def precision(standardised: Tensor) -> Tensor:
-            x = spread * standardised
-            return spread * (u.T @ (of_prior * (u @ x @ v.T)) @ v).addcmul_(of_data, x)
 
-        return (u @ (spread * _conjugate_gradients(precision, spread * linear)) @ v.T).flatten(1)
-
-
-def _conjugate_gradients(times: Callable[[Tensor], Tensor], aim: Tensor) -> Tensor:
-    """The x with times(x) = aim, for a positive definite map."""
-    x, residual, direction = torch.zeros_like(aim), aim.clone(), aim
-    error = residual.square().mean().item()
+def _conjugate_gradients(times: _Map, roughly_inverse: _Map, aim: Tensor) -> Tensor:
+    """The x with times(x) = aim, for positive definite maps."""
+    x, residual = torch.zeros_like(aim), aim.clone()
+    direction = roughly_inverse(residual)
+    error = (residual * direction).mean().item()
     while error > _TOLERANCE**2:
         image = times(direction)
         step = error / (direction * image).mean().item()
         x.add_(direction, alpha=step)
-        earlier, error = error, residual.sub_(image, alpha=step).square().mean().item()
-        direction = residual.add(direction, alpha=error / earlier)
+        wanted = roughly_inverse(residual.sub_(image, alpha=step))
+        earlier, error = error, (residual * wanted).mean().item()
+        direction = wanted.add_(direction, alpha=error / earlier)
     return x
