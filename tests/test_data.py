@@ -12,7 +12,7 @@ from kgx.config.dataset import DatasetConfig
 from kgx.data.family import family_graph
 from kgx.data.readers import read_graph
 from kgx.data.tables import FACTS as SHAPE
-from kgx.data.tables import read_records
+from kgx.data.tables import Records
 from kgx.errors import UserError
 
 FACTS = [("007", "is", "7"), ("NA", "is not", "null"), ("北京", "in", "São Paulo"), ("nan", "is", "None")]
@@ -20,7 +20,7 @@ CLEAN = "".join("\t".join(fact) + "\n" for fact in FACTS)
 
 
 def read_facts(file, encoding="utf-8", columns=None):
-    return [record[:3] for record in read_records(file, SHAPE, encoding, columns)]
+    return [record[:3] for record in Records(file, SHAPE, encoding, columns)]
 
 
 def read_folder(folder, **settings):

@@ -27,6 +27,7 @@ TOP = 50  # lines that decide the separator, and among which a header may stand
 LONGEST_LINE = 1_000_000  # characters
 SUFFIXES = ("", ".txt", ".tsv", ".tab", ".csv", ".nt", ".parquet", ".xlsx")
 _OTHER_FORMATS = r"\.(jsonl?|ndjson|xls|ods|zip|tar|ttl|rdf|owl|xml|nq|pkl|np[yz]|pt|feather)"
+_BLOCK = 10_000  # rows of a DataFrame
 _SEPARATORS = "\t;,| "
 
 
@@ -37,6 +38,11 @@ class BadRow(Exception):
 def suffix_of(file: Path) -> str:
     """The format's ending, in lower case and without `.gz`."""
     return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
+def opened(file: Path, encoding: str) -> TextIO:
+    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
+    return opener(file, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
 def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> Iterator[Row]:
@@ -51,8 +57,7 @@ def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> 
         elif suffix_of(file) == ".xlsx":
             yield from _workbook(file)
         else:
-            opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
-            with opener(file, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="") as text:
+            with opened(file, encoding) as text:
                 yield from _n_triples(text, file, literal) if suffix_of(file) == ".nt" else _text(text, width, literal)
     except UnicodeError as error:
         raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
@@ -64,23 +69,27 @@ def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> 
 
 def frame_cells(frame: pd.DataFrame) -> Iterator[Row]:
     yield list(map(str, frame.columns))
-    for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False, name=None):
-        yield list(map(_as_text, row))
+    for block in (frame.iloc[start : start + _BLOCK] for start in range(0, len(frame), _BLOCK)):
+        for row in block.astype(object).where(block.notna(), None).itertuples(index=False, name=None):
+            yield list(map(as_text, row))
 
 
-def _as_text(value: Any) -> str:
+def as_text(value: Any) -> str:
     whole = int(value) if isinstance(value, float) and value.is_integer() else value
     return "" if value is None else normalize("NFC", str(whole))
+
+
+def own_columns(parquet: Any) -> list[str]:
+    return [name for name in parquet.schema_arrow.names if not name.startswith("__index_level_")]
 
 
 def _parquet(file: Path) -> Iterator[Row]:
     from pyarrow import parquet
 
     with parquet.ParquetFile(file) as table:
-        names = [name for name in table.schema_arrow.names if not name.startswith("__index_level_")]
-        yield names
+        yield (names := own_columns(table))
         for batch in table.iter_batches(columns=names):
-            yield from map(list, zip(*(map(_as_text, column.to_pylist()) for column in batch.columns), strict=True))
+            yield from map(list, zip(*(map(as_text, column.to_pylist()) for column in batch.columns), strict=True))
 
 
 def _workbook(file: Path) -> Iterator[Row]:
@@ -91,7 +100,7 @@ def _workbook(file: Path) -> Iterator[Row]:
         if len(book.worksheets) > 1:
             log.warning("Reading only the first sheet of %s, %s.", file, sheet.title)
         sheet.reset_dimensions()  # some programs state them wrongly
-        yield from (list(map(_as_text, row)) for row in sheet.iter_rows(values_only=True))
+        yield from (list(map(as_text, row)) for row in sheet.iter_rows(values_only=True))
 
 
 def _n_triples(text: TextIO, file: Path, literal: bool) -> Iterator[Row]:
@@ -102,7 +111,7 @@ def _n_triples(text: TextIO, file: Path, literal: bool) -> Iterator[Row]:
     for statement in rdf.parse(text, rdf.RdfFormat.N_TRIPLES, lenient=True):
         if isinstance(statement.object, rdf.Literal) == literal:
             terms: Any = statement.subject, statement.predicate, statement.object
-            yield [_as_text(term if isinstance(term, rdf.BlankNode | rdf.Triple) else term.value) for term in terms]
+            yield [as_text(term if isinstance(term, rdf.BlankNode | rdf.Triple) else term.value) for term in terms]
         else:
             skipped += 1
     if skipped and not literal:
@@ -116,8 +125,12 @@ def _lines(text: TextIO) -> Iterator[str]:
         yield normalize("NFC", line)
 
 
+def quotes_cells(separator: str) -> bool:
+    return separator not in "\t "  # in TSV, quotes are data
+
+
 def _reader(lines: Iterable[str], separator: str) -> Any:
-    quoting: Any = csv.QUOTE_NONE if separator in "\t " else csv.QUOTE_MINIMAL  # in TSV, quotes are data
+    quoting: Any = csv.QUOTE_MINIMAL if quotes_cells(separator) else csv.QUOTE_NONE
     return csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True)
 
 
@@ -135,6 +148,11 @@ def _separator(top: list[str], width: int) -> str:
         return splits_most and separator != " ", separator == "\t" and splits_most, alike, splits_most
 
     return max(_SEPARATORS, key=fit) if width > 1 else "\t"
+
+
+def separator_of(file: Path, encoding: str, width: int) -> str:
+    with opened(file, encoding) as text:
+        return _separator(list(islice(_lines(text), TOP)), width)
 
 
 def _text(text: TextIO, width: int, literal: bool) -> Iterator[Row]:

@@ -57,6 +57,10 @@ class Graph(Dataset):
         return np.concatenate([self.splits[split] for split in SPLITS] + [self.further] * (self.further is not None))
 
     @property
+    def shape(self) -> tuple[int, int, int]:
+        return len(self.entities), len(self.relations), len(self.entities)
+
+    @property
     def degree(self) -> float:
         """How many training facts the average entity is in."""
         return 2 * len(self.splits["train"]) / len(self.entities)
@@ -72,7 +76,7 @@ class Graph(Dataset):
 
     def codes(self, triples: np.ndarray) -> np.ndarray:
         """A number for each triple, in the order of head, relation and tail."""
-        return np.ravel_multi_index(tuple(triples.T), (len(self.entities), len(self.relations), len(self.entities)))
+        return np.ravel_multi_index(tuple(triples.T), self.shape)
 
     def unseen(self, split: str) -> int:
         """How many of the split's facts have an entity that no training fact has."""

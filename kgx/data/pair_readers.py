@@ -14,7 +14,7 @@ from kgx.data.cells import suffix_of
 from kgx.data.folders import find_file, need_file
 from kgx.data.graph import SPLITS, Fact
 from kgx.data.pair import GraphPair, Layout, Side, shuffled
-from kgx.data.tables import ATTRIBUTES, FACTS, LINKS, read_records, read_rows
+from kgx.data.tables import ATTRIBUTES, FACTS, LINKS, Records, read_rows
 from kgx.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -77,16 +77,16 @@ def _stems(patterns: tuple[str, ...], number: int) -> list[str]:
 def _graph(folder: Path, number: int, dataset: DatasetConfig) -> _Text:
     patterns = (_GRAPH[1], *_GRAPH) if find_file(folder, "ent_links") else _GRAPH  # the first is named if none is there
     file = need_file(folder, *_stems(patterns, number))
-    facts = [row[:3] for row in read_records(file, FACTS, dataset.encoding, dataset.columns)]
+    facts = [row[:3] for row in Records(file, FACTS, dataset.encoding, dataset.columns)]
     if not facts:
         raise UserError(f"{file} holds no facts. Each row should be a head, a relation and a tail.")
-    own = list(read_records(file, ATTRIBUTES, dataset.encoding)) if suffix_of(file) == ".nt" else []
+    own = list(Records(file, ATTRIBUTES, dataset.encoding)) if suffix_of(file) == ".nt" else []
     return _Text(facts, own + _literals(folder, number, dataset))
 
 
 def _literals(folder: Path, number: int, dataset: DatasetConfig) -> list[Fact]:
     file = find_file(folder, *_stems(_ATTRIBUTES, number))
-    return list(read_records(file, ATTRIBUTES, dataset.encoding)) if file else []
+    return list(Records(file, ATTRIBUTES, dataset.encoding)) if file else []
 
 
 def _given_links(folder: Path, dataset: DatasetConfig, entities: list[set[str]]) -> dict[str, list[Link]]:
@@ -103,7 +103,7 @@ def _given_links(folder: Path, dataset: DatasetConfig, entities: list[set[str]])
 
 
 def _links(file: Path, dataset: DatasetConfig, sources: set[str], targets: set[str]) -> list[Link]:
-    links = list(dict.fromkeys(read_records(file, LINKS, dataset.encoding)))
+    links = list(dict.fromkeys(Records(file, LINKS, dataset.encoding)))
 
     def known(pairs: list[Link]) -> int:
         return sum((source in sources) + (target in targets) for source, target in pairs)

@@ -4,7 +4,7 @@ import logging
 import math
 from array import array
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from itertools import batched
 from pathlib import Path
@@ -12,12 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from kgx.config.dataset import DatasetConfig
+from kgx.data.columns import regular_columns
 from kgx.data.dataset import Arrays, Numbering
 from kgx.data.folders import data_files, find_file
 from kgx.data.graph import SOFT, SPLITS, Graph
 from kgx.data.matrix import matrix_header, matrix_records
 from kgx.data.splitting import hold_out, without_unseen
-from kgx.data.tables import FACTS, Source, may_hide_a_header, read_records, read_rows
+from kgx.data.tables import FACTS, Records, Source, may_hide_a_header, read_rows
 from kgx.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -56,15 +57,19 @@ def read_graph(source: Source, dataset: DatasetConfig) -> Graph:
     return without_unseen(graph, dataset.unseen, _name(source))
 
 
-def _numbered(records: Iterator[Record], entities: Numbering, relations: Numbering) -> np.ndarray:
-    """[n, 4]. Looking names up a column of a block at a time lets their waits for memory overlap."""
-    table = array("d")
-    for block in batched(records, _BLOCK, strict=False):
-        *names, values = zip(*block, strict=True)
-        columns = zip((entities, relations, entities), names, strict=True)
-        ids = (np.fromiter(map(numbering.__getitem__, column), np.int64) for numbering, column in columns)
-        table.frombytes(np.column_stack([*ids, values]).tobytes())
-    return np.frombuffer(table).reshape(-1, 4)
+def _numbered(records: Iterable[Record], entities: Numbering, relations: Numbering) -> np.ndarray:
+    """[n, 4]: three ids, and a number or NaN."""
+    readers = entities.__getitem__, relations.__getitem__, entities.__getitem__, float
+    if isinstance(records, Records) and (columns := regular_columns(records)):
+        table = np.full((len(columns[0].places), 4), math.nan)
+        for out, read, (distinct, places) in zip(table.T, readers, columns, strict=False):
+            out[:] = np.fromiter(map(read, distinct), float)[places]
+        return table
+    numbers = array("d")
+    for block in batched(records, _BLOCK, strict=False):  # by column, the look-ups' waits for memory overlap
+        parts = zip(readers, zip(*block, strict=True), strict=True)
+        numbers.frombytes(np.column_stack([np.fromiter(map(read, cells), float) for read, cells in parts]).tobytes())
+    return np.frombuffer(numbers).reshape(-1, 4)
 
 
 def _name(source: Source) -> str:
@@ -89,10 +94,10 @@ def _is_openke(source: Source) -> bool:
     return isinstance(source, Path) and source.name.lower().partition(".")[0].endswith("2id")
 
 
-def _records(source: Source, dataset: DatasetConfig) -> Iterator[Record]:
+def _records(source: Source, dataset: DatasetConfig) -> Iterable[Record]:
     if isinstance(source, Path) and _is_openke(source):  # head, tail, relation
         return ((h, r, t, math.nan) for h, t, r, *_ in read_rows(source, 3, dataset.encoding))
-    return read_records(source, FACTS, dataset.encoding, dataset.columns)
+    return Records(source, FACTS, dataset.encoding, dataset.columns)
 
 
 def _named(ids: list[str], file: Path | None, kind: str, dataset: DatasetConfig) -> list[str]:

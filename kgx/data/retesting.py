@@ -8,7 +8,7 @@ import numpy as np
 from kgx.config.dataset import DatasetConfig
 from kgx.data.graph import Graph
 from kgx.data.readers import within_range
-from kgx.data.tables import FACTS, Source, read_records
+from kgx.data.tables import FACTS, Records, Source
 from kgx.errors import UserError
 
 log = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ def with_test(graph: Graph, source: Source, dataset: DatasetConfig, needs_values
     A fourth column holds confidences if they are needed, and otherwise marks false triples with 0 or −1.
     """
     entities, relations = ({name: n for n, name in enumerate(names)} for names in (graph.entities, graph.relations))
-    records = list(read_records(source, FACTS, dataset.encoding, dataset.columns))
+    records = list(Records(source, FACTS, dataset.encoding, dataset.columns))
     rows = np.array(
         [(entities.get(h, -1), relations.get(r, -1), entities.get(t, -1), value) for h, r, t, value in records]
     )

@@ -17,13 +17,16 @@ _ENOUGH, _PLENTY = 200, 20_000  # facts in a held-out split
 def merge_repeats(graph: Graph, *splits: str) -> tuple[np.ndarray, np.ndarray]:
     """The distinct facts of these splits in order, and the mean confidence of each: 1 if they have none."""
     triples = np.concatenate([graph.splits[split] for split in splits])
-    order = np.argsort(codes := graph.codes(triples))
-    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
+    codes = graph.codes(triples)
+    ordered = np.sort(codes)  # many times quicker than finding the order
+    starts = np.flatnonzero(np.diff(ordered, prepend=-1))
+    facts = np.column_stack(np.unravel_index(ordered[starts], graph.shape))
     if not graph.values:
-        return triples[order[starts]], np.ones(len(starts), np.float32)
+        return facts, np.ones(len(starts), np.float32)
+    order = np.argsort(codes)
     values = np.concatenate([graph.values[split] for split in splits], dtype=np.float64)[order]
     means = np.add.reduceat(values, starts) / np.diff(starts, append=len(order))
-    return triples[order[starts]], means.astype(np.float32)
+    return facts, means.astype(np.float32)
 
 
 def _shuffle(graph: Graph, triples: np.ndarray, seed: int) -> np.ndarray:
@@ -44,9 +47,11 @@ def spare_facts(graph: Graph, triples: np.ndarray, seed: int) -> np.ndarray:
     """The rows, in a random order, without which every entity and every relation still has a fact."""
     order = _shuffle(graph, triples, seed)
     spare = np.ones(len(triples), bool)
-    for ids in triples[order, ::2], triples[order, 1:2]:
-        first = np.full(ids.max() + 1, len(triples))
-        np.minimum.at(first, ids, np.arange(len(triples))[:, None])
+    heads, relations, tails = triples.take(order, axis=0).T
+    for columns, count in ((heads, tails), len(graph.entities)), ((relations,), len(graph.relations)):
+        first = np.full(count, len(triples))
+        for ids in columns:
+            np.minimum.at(first, ids, np.arange(len(triples)))
         spare[first[first < len(triples)]] = False
     return order[spare]
 

@@ -60,39 +60,46 @@ class _Layout(NamedTuple):
     header: Row | None = None
 
 
-def read_records(source: Source, shape: Shape, encoding: str = "utf-8", columns: Columns = None) -> Iterator[Any]:
-    """A tuple for each row. Cells lose the spaces round them, and nothing else: `007`, `7` and `NA` are three names."""
-    if isinstance(source, Path):
-        rows, name = file_cells(source, encoding, len(shape.headings), shape.literal), str(source)
-        has_header, unit = suffix_of(source) == ".parquet", "row" if suffix_of(source) == ".xlsx" else "line"
-    else:
-        rows, name, has_header = frame_cells(source), "The DataFrame", True
+class Records:
+    """A tuple for each row, to be read once. Cells lose only the spaces round them: `007`, `7` and `NA` all differ."""
 
-    def place(number: int) -> str:
-        return f"{name}, row {number - 1}" if has_header else f"{name}, {unit} {number}"
+    def __init__(self, source: Source, shape: Shape, encoding: str = "utf-8", columns: Columns = None) -> None:
+        self.source, self.shape, self.encoding = source, shape, encoding
+        if isinstance(source, Path):
+            self._rows, self._name = file_cells(source, encoding, len(shape.headings), shape.literal), str(source)
+            self._is_named = suffix_of(source) == ".parquet"  # so that the first row is a header
+            self._unit = "row" if suffix_of(source) in (".xlsx", ".parquet") else "line"
+        else:
+            self._rows, self._name, self._is_named, self._unit = frame_cells(source), "The DataFrame", True, "row"
+        self.top: list[Row] = []
+        try:
+            self.top.extend(islice(self._rows, TOP))
+        except BadRow as error:
+            raise self._failure(len(self.top), error) from error
+        known = self._is_named, self._name
+        self.layout = _chosen(self.top, columns, *known) if columns else _found(self.top, shape, *known)
 
-    top: list[Row] = []
-    done = 0
-    try:
-        for row in islice(rows, TOP):
-            top.append(row)
-            done += 1
-        layout = _chosen(top, columns, has_header, name) if columns else _found(top, shape, has_header, name)
+    def __iter__(self) -> Iterator[Any]:
+        layout, shape = self.layout, self.shape
         done, (*picked, last), width = layout.skipped, layout.columns, layout.width
-        header = None if has_header else layout.header  # which text files that were joined repeat
-        is_plain = len(picked) == 2 and shape == FACTS  # nearly every row of a large file, so it takes a short cut
-        for row in chain(top[layout.skipped :], rows):
-            if is_plain and len(row) == width and row != header:
-                fact = row[picked[0]].strip(), row[picked[1]].strip(), row[last].strip(), math.nan
-                if all(fact):
-                    yield fact
-                    done += 1
-                    continue
-            if row != header and filled(row):
-                yield _record(row, layout, shape)
-            done += 1
-    except BadRow as error:
-        raise UserError(f"{place(done + 1)}: {error}.") from error
+        header = None if self._is_named else layout.header  # which text files that were joined repeat
+        is_plain = len(picked) == 2 and shape == FACTS  # nearly every row of most files, so it takes a short cut
+        try:
+            for row in chain(self.top[layout.skipped :], self._rows):
+                if is_plain and len(row) == width and row != header:
+                    fact = row[picked[0]].strip(), row[picked[1]].strip(), row[last].strip(), math.nan
+                    if all(fact):
+                        yield fact
+                        done += 1
+                        continue
+                if row != header and filled(row):
+                    yield _record(row, layout, shape)
+                done += 1
+        except BadRow as error:
+            raise self._failure(done, error) from error
+
+    def _failure(self, done: int, error: BadRow) -> UserError:
+        return UserError(f"{self._name}, {self._unit} {done + 1 - self._is_named}: {error}.")
 
 
 def read_rows(file: Path, width: int, encoding: str) -> Iterator[Row]:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from os import PathLike
 from typing import Any
 
-from kgx.data.tables import FACTS, LINKS, NAMES, QUERIES, Shape, read_records
+from kgx.data.tables import FACTS, LINKS, NAMES, QUERIES, Records, Shape
 from kgx.errors import UserError
 from kgx.files import user_path
 from kgx.reports.formats import Table
@@ -63,7 +63,7 @@ def _rows(source: Any, shape: Shape, encoding: str) -> list[Any]:
         if any(len(row) != width for row in rows):
             raise UserError(f"Each item of the list should be {shape.description}.")
         return rows
-    return [record[:width] for record in read_records(source, shape, encoding)]
+    return [record[:width] for record in Records(source, shape, encoding)]
 
 
 def _with_blanks(row: Iterable[str | None]) -> Pattern:
