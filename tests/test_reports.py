@@ -143,7 +143,6 @@ def test_the_page_of_a_search_over_ranges(page):
 
 
 def test_the_page_of_a_halving_search_compares_its_first_round(page):
-    pytest.importorskip("optuna")
     sweep = kgx.sweep(*TINY, "search=halving", "model.dim=8,16", "train.margin=3,6", "train.epochs=40", quiet=True)
     kgx.report(sweep.path, to="report")
     page.goto(Path("report/report.html").absolute().as_uri())

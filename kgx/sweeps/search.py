@@ -1,9 +1,10 @@
-"""Which trials a sweep runs: all of a grid, or those that Optuna picks.
+"""Which trials a sweep runs: all of a grid, those that survive halving, or those that Optuna picks.
 
 A search is a pure function of its settings and of the scores so far. Repeating an interrupted one therefore asks for
 the same trials again, finds them finished, and goes on from there.
 """
 
+import heapq
 import math
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -52,8 +53,6 @@ class _Adaptive:
     """A candidate is a value for every key but the seed. Its score is its mean on validation over the seeds."""
 
     def __init__(self, space: Settings, planner: Planner) -> None:
-        self.optuna: Any = require("optuna", "optuna")
-        self.optuna.logging.set_verbosity(self.optuna.logging.WARNING)
         self.planner = planner
         self.seeds = {key: value for key, value in space.items() if key == "seed"}
         self.contests = contests({key: value for key, value in space.items() if key != "seed"})
@@ -111,18 +110,9 @@ class Halving(_Adaptive):
         return candidate | {"train.max_steps": math.ceil(steps / self.config.factor**remaining)}
 
     def _promoted(self, candidates: list[Settings], scores: list[float | None]) -> list[Settings]:
-        # Optuna's SuccessiveHalvingPruner judges each trial as it arrives, so its choice depends on their order. Its
-        # percentile pruner, asked once the round is complete, keeps exactly the best.
-        scored = [(candidate, score) for candidate, score in zip(candidates, scores, strict=True) if score is not None]
-        keep = max(1, len(candidates) // self.config.factor)
-        percentile = min(100, 100 * (keep - 0.5) / max(1, len(scored) - 1))
-        pruner = self.optuna.pruners.PercentilePruner(percentile, n_startup_trials=0)
-        study = self.optuna.create_study(direction="maximize", pruner=pruner)
-        trials = [self.optuna.trial.create_trial(value=score, intermediate_values={0: score}) for _, score in scored]
-        study.add_trials(trials)
-        return [
-            candidate for (candidate, _), trial in zip(scored, trials, strict=True) if not pruner.prune(study, trial)
-        ]
+        scored = {n: score for n, score in enumerate(scores) if score is not None}
+        best = heapq.nlargest(max(1, len(candidates) // self.config.factor), scored, key=scored.__getitem__)
+        return [candidates[n] for n in sorted(best)]
 
 
 class Tpe(_Adaptive):
@@ -130,6 +120,8 @@ class Tpe(_Adaptive):
 
     def __init__(self, config: TpeSearch, space: Settings, planner: Planner) -> None:
         super().__init__(space, planner)
+        self.optuna: Any = require("optuna", "optuna")
+        self.optuna.logging.set_verbosity(self.optuna.logging.WARNING)
         self.config = config
         self.distributions = [self._distributions(contest) for contest in self.contests]
         self.planned = [

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -47,13 +46,10 @@ class Links(nn.Module):
         self.register_buffer("weights", torch.zeros(len(_KNOTS) + 2))
 
     def read(self, facts: Tensor) -> None:
-        """Index the [n, 3] facts. The index follows from the data, so it is not stored with the weights."""
+        """Index the [n, 3] distinct facts. The index follows from the data, so it is not stored with the weights."""
         from scipy import sparse  # a tenth of a second, which other models should not pay
 
-        facts, shape = facts.cpu(), (self.entities, self.relations, self.entities)
-        codes = ((facts[:, 0] * self.relations + facts[:, 1]) * self.entities + facts[:, 2]).unique()
-        distinct = torch.from_numpy(np.column_stack(np.unravel_index(codes.numpy(), shape)))
-        queries, directions = Queries.both_sides(distinct), 2 * self.relations
+        queries, directions = Queries.both_sides(facts.cpu()), 2 * self.relations
         pairs, order = (queries.anchors * self.entities + queries.answers).sort(stable=True)
         directed = queries.directed_relations(self.relations)
         kinds, sizes = directed[order], directed.bincount(minlength=directions) + _DOUBT
