@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kgx.config.overrides import Choices, Settings, flatten, parse
+from kgx.config.overrides import Settings, as_axis, flatten, parse
 from kgx.config.schema import Config
 from kgx.data.sources import Sources
 from kgx.files import user_path
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 Override = str | Mapping[str, Any]
 
 _FRAME = "<pandas.DataFrame>"
-_LISTS = "evaluator.hits", "dataset.columns", "dataset.rescale", "train.teachers"  # in a sweep, one value and no axis
 
 
 def _plain(value: Any) -> Any:
@@ -50,8 +49,7 @@ def _settings(overrides: tuple[Override, ...], keywords: Settings, lists_are_axe
             settings |= parse([given])
             continue
         for key, value in ((key, _plain(value)) for key, value in flatten(given).items()):
-            is_axis = lists_are_axes and isinstance(value, list) and key not in _LISTS
-            settings[key] = Choices(value) if is_axis else value
+            settings[key] = as_axis(key, value) if lists_are_axes else value
     return settings
 
 
@@ -75,7 +73,7 @@ def resolve(*overrides: Override, **keywords: Any) -> Config:
 
         from kgx.runs.request import prepare, started_from
 
-        config, data = started_from(config, sources.load(config.dataset))
+        config, data = started_from(config, settings, sources.load(config.dataset))
         return prepare(config, settings, data).config
 
 
@@ -92,7 +90,7 @@ def train(*overrides: Override, quiet: bool = False, **keywords: Any) -> "Run":
         from kgx.runs import training
         from kgx.runs.request import prepare, started_from
 
-        config, data = started_from(config, data)
+        config, data = started_from(config, settings, data)
         request = prepare(config, {key: value for key, value in settings.items() if key != "out"}, data)
         with nullcontext() if quiet else showing_progress(config.train.metric) as observer:
             return training.train(request, data, load_seconds=seconds, observer=observer)

@@ -80,5 +80,7 @@ def test_frames_and_parquet_take_it_unless_a_name_is_missing_or_of_mixed_kind():
     assert by_column(frame) == by_column(Path("facts.parquet")) == by_row(frame) == expected
     titled = pd.DataFrame([("a", "b", "c"), *ROWS], columns=["A title", "Unnamed: 1", "Unnamed: 2"])
     assert by_column(titled, columns=["a", "b", "c"]) == ROWS
+    for tails in pd.cut(range(60), 4), pd.period_range("2020", periods=60), pd.to_timedelta(range(60), "h"):
+        assert by_column(frame.assign(tail=tails)) == by_row(frame.assign(tail=tails))
     assert by_column(frame.assign(tail=[None, *frame["tail"][1:]])) is None
-    assert by_column(frame.assign(tail=[1, "a"] * 30)) is None
+    assert by_column(frame.assign(tail=[1, True] * 30)) is None

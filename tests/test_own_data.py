@@ -334,7 +334,7 @@ def test_a_refit_learns_the_held_out_facts_and_keeps_the_honest_figures(facts, r
 
 @pytest.mark.parametrize("model", ["mtranse", "complex", "transg"])
 def test_a_warm_start_matches_by_name_and_is_never_tested_on_what_it_knew(facts, refused, model):
-    old = kgx.train(*QUICK, dataset=facts, model=model, out="old", quiet=True)
+    old = kgx.train(*QUICK, "train.margin=3", dataset=facts, model=model, out="old", quiet=True)
     new_facts = [tuple(f"+{name}" if n != 1 else name for n, name in enumerate(fact)) for fact in FACTS] + [
         ("+7", "!new", "7")
     ]
@@ -343,6 +343,24 @@ def test_a_warm_start_matches_by_name_and_is_never_tested_on_what_it_knew(facts,
     torch.testing.assert_close(new.score(FACTS), old.score(FACTS))
     assert not set(named(old.graph, "train")) & set(named(new.graph, "test") + named(new.graph, "valid"))
     assert f"Set model={model}" in refused("train", *words, "model=rotate")
+
+
+@pytest.mark.parametrize("false", [0, -1])
+def test_link_prediction_takes_no_false_triple_for_a_fact(false):
+    frame = FRAME.assign(label=[false if n % 3 == 0 else 1 for n in range(len(FRAME))])
+    graph = kgx.train(*QUICK[:1], "task=link_prediction", "train.max_steps=1", dataset=frame, quiet=True).task.graph
+    assert sorted(fact for split in graph.splits for fact in named(graph, split)) == [
+        fact for n, fact in enumerate(FACTS) if n % 3
+    ]
+    assert len(graph.negatives["test"]) > 0
+
+
+@pytest.mark.parametrize("encoding", ["UTF8", "utf-16-le"])
+def test_a_byte_order_mark_is_no_part_of_a_name(encoding):
+    Path("facts.tsv").write_text("\ufeff" + "".join("\t".join(fact) + "\n" for fact in FACTS), encoding)
+    assert load_data(compose_dataset({"dataset": "facts.tsv", "dataset.encoding": encoding})).entities == sorted(
+        {name for fact in FACTS for name in fact[::2]}
+    )
 
 
 @pytest.mark.parametrize("data", ["facts.csv", "scored.csv", "pair", "traits.csv"])

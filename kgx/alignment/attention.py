@@ -6,6 +6,8 @@ import torch
 from torch import Generator, Tensor, nn
 from torch.nn import functional
 
+from kgx.kernels.sorting import unrolled
+
 _HIDDEN = 32
 _BARE = -4.0  # added to the score of an attribute that has no value, which many entities share
 _RANK = 64  # of what the output map adds to the identity
@@ -35,9 +37,8 @@ class AttributeAttention(nn.Module):
 
     def forward(self, entities: Tensor) -> tuple[Tensor, Tensor]:
         """The entities' vectors, of unit length, and the attention of each of their items in turn."""
-        counts = self.starts[entities + 1] - self.starts[entities]
-        owner, offsets = torch.repeat_interleave(counts), counts.cumsum(0) - counts
-        rows = torch.arange(len(owner), device=owner.device) + (self.starts[entities] - offsets)[owner]
+        owner, rows = unrolled(self.starts[entities], self.starts[entities + 1])
+        offsets = torch.searchsorted(owner, torch.arange(len(entities), device=owner.device))
         _, attribute, value = self.items[rows].T
         distinct, value = value.unique(return_inverse=True)
         values = self.values.index_select(0, distinct)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kgx.alignment.matching import Matches, highest, sinkhorn
-from kgx.evaluation.metrics import Metrics
+from kgx.evaluation.metrics import Metrics, retrieval
 
 _LEVELS = 0.01, 0.03, 0.1, 0.2, 0.35, 0.5  # quantiles of the true pairs' logits, at which staying unmatched may lie
 
@@ -49,8 +49,7 @@ class Trial(NamedTuple):
     def decisions(self, chances: np.ndarray, threshold: float) -> Metrics:
         confidences, is_right = self.proposals(chances)
         given, wanted = int((confidences >= threshold).sum()), int((self.truth >= 0).sum())
-        right = int(is_right[confidences >= threshold].sum())
-        return {"f1": 2 * right / (given + wanted), "precision": right / max(1, given), "recall": right / wanted}
+        return retrieval(int(is_right[confidences >= threshold].sum()), given, wanted)
 
     def abstention(self, rounds: int) -> Abstention:
         """The level at which confidences are nearest the truth, and then the threshold with the best F1."""

@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from kgx.clustering.conditionals import Grams, Kronecker
+from kgx.kernels.sorting import grouped
 
 LEFT, RIGHT, MATRICES = range(3)
 
@@ -37,9 +38,7 @@ class Likelihood(Protocol):
 def predict(factors: Factors, triples: Tensor) -> Tensor:
     """aᵀ·R·b for each triple, a relation at a time."""
     out, dim = factors.left.new_empty(len(triples)), factors.left.shape[1]
-    relations, order = triples[:, 1].sort(stable=True)
-    distinct, sizes = relations.unique_consecutive(return_counts=True)
-    for relation, rows in zip(distinct, order.split(sizes.tolist()), strict=True):
+    for relation, rows in grouped(triples[:, 1]):
         heads, tails = factors.left[triples[rows, 0]], factors.right[triples[rows, 2]]
         out[rows] = torch.linalg.vecdot(heads @ factors.matrices[relation].view(dim, dim), tails)
     return out
@@ -102,9 +101,7 @@ class Sparse:
 
     def __init__(self, triples: Tensor, dim: int) -> None:
         self.triples = triples
-        relations, order = triples[:, 1].sort(stable=True)
-        distinct, sizes = relations.unique_consecutive(return_counts=True)
-        groups = list(zip(distinct.tolist(), order.split(sizes.tolist()), strict=True))
+        groups = list(grouped(triples[:, 1]))
         self.bags = [{relation: _Bags.of(triples, rows, end) for relation, rows in groups} for end in (0, 2)]
         row, column = torch.triu_indices(dim, dim, device=triples.device)
         self.unpacked = row.new_empty(dim, dim)

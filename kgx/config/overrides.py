@@ -25,6 +25,7 @@ _PATHS = (
     "train.warm_start",
     "out",
 )  # taken as typed: the grammar rejects or misreads many file names
+_LISTS = "evaluator.hits", "dataset.columns", "dataset.rescale", "train.teachers"
 _BARE_WORD = r"(?!(true|false|null|inf|nan)$)[a-z_][\w.@:-]*"
 _VERBATIM = ("dataset.download.url",)
 
@@ -80,6 +81,13 @@ def _as_typed(value: Any) -> Any:
     return float(f"{value:.15g}") if isinstance(value, float) else getattr(value, "text", value)
 
 
+def as_axis(key: str, value: Any) -> Any:
+    """In a grid a list is the values to try. Where the key itself takes a list, that needs a list of lists."""
+    if not isinstance(value, list) or (key in _LISTS and not any(isinstance(item, list) for item in value)):
+        return value
+    return Choices(value)
+
+
 def flatten(nested: Mapping[str, Any], prefix: str = "") -> Settings:
     """{"train": {"lr": 1}} as {"train.lr": 1}."""
     flat: Settings = {}
@@ -92,4 +100,4 @@ def spell(key: str, value: Any) -> str:
     """The override that `parse` reads back as this value."""
     if isinstance(value, str) and (key in _PATHS + _VERBATIM or re.fullmatch(_BARE_WORD, value, re.IGNORECASE)):
         return f"{key}={value}"
-    return f"{key}={json.dumps(value, separators=(',', ':'))}"
+    return f"{key}={json.dumps(value, separators=(',', ':'), ensure_ascii=False)}"

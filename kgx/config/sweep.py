@@ -9,7 +9,7 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from yaml import YAMLError
 
 from kgx.config.compose import SWEEP_GROUPS, by_group, override, refuse_choices
-from kgx.config.overrides import MOST_TRIALS, Choices, Settings
+from kgx.config.overrides import MOST_TRIALS, Settings, as_axis
 from kgx.config.tree import choose, merge_files, read_option
 from kgx.config.validation import Auto, Schema, validate
 from kgx.errors import UserError
@@ -105,4 +105,4 @@ def _read_grid(name: str) -> Settings:
     if not isinstance(tree, dict):
         raise UserError(f"The grid {name} should have lines such as `model.dim: [64, 128]`.")
     settings = by_group({str(key): value for key, value in tree.items()})
-    return {key: Choices(value) if isinstance(value, list) else value for key, value in settings.items()}
+    return {key: as_axis(key, value) for key, value in settings.items()}

@@ -32,16 +32,15 @@ def cached(place: Path, dataset: DatasetConfig, read: Callable[[], Graph]) -> Gr
     entry = user_cache_path("kgx") / "parsed" / f"{key.hexdigest()[:32]}.safetensors"
     with suppress(OSError, ValueError, KeyError, SafetensorError):
         arrays = load_file(entry)
-        names = json.loads(arrays.pop("names").tobytes())
-        if not names.pop("is_matrix"):
-            return Graph.unpack(names, arrays)
-    graph = read()
+        return Graph.unpack(json.loads(arrays.pop("names").tobytes()), arrays)
+    if (graph := read()).is_matrix:  # which packing would forget
+        return graph
     with suppress(OSError, SafetensorError):  # a cache that cannot be written is only slower
         entry.parent.mkdir(0o700, parents=True, exist_ok=True)
         for old in sorted(entry.parent.iterdir(), key=lambda file: -file.stat().st_mtime)[_KEPT - 1 :]:
             old.unlink()
         names, arrays = graph.pack()
-        text = json.dumps(names | {"is_matrix": graph.is_matrix}).encode()
+        text = json.dumps(names).encode()
         with replacing(entry) as partial:
             save_file(arrays | {"names": np.frombuffer(text, np.uint8)}, partial)
     return graph

@@ -65,6 +65,8 @@ def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> 
         raise UserError(f"{file} {'is a folder' if file.is_dir() else 'does not exist'}.") from error
     except (EOFError, gzip.BadGzipFile, zlib.error, zipfile.BadZipFile, SyntaxError, ValueError, KeyError) as error:
         raise UserError(f"Cannot read {file}: {str(error).splitlines()[0].rstrip('.')}.") from error
+    except LookupError as error:
+        raise UserError(f"There is no text encoding called {encoding!r}.") from error
 
 
 def frame_cells(frame: pd.DataFrame) -> Iterator[Row]:
@@ -159,6 +161,7 @@ def _text(text: TextIO, width: int, literal: bool) -> Iterator[Row]:
     """A row a line, so that a row's number is its line's."""
     lines = _lines(text)
     top = list(islice(lines, TOP))
+    top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]  # which only some names of an encoding take off
     reader, done = _reader(chain(top, lines), _separator(top, width)), 0
     try:
         for row in reader:

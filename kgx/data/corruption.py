@@ -35,5 +35,5 @@ def negatives_of(graph: Graph, split: str, frequent: bool) -> np.ndarray:
     """The split's own false triples, or else one for each of its facts, the same for every run."""
     if split in graph.negatives:
         return graph.negatives[split]
-    known = np.concatenate([graph.splits[earlier] for earlier in up_to(split)])
+    known = graph.triples if split == "test" else np.concatenate([graph.splits[earlier] for earlier in up_to(split)])
     return corrupt(graph, graph.splits[split], known, frequent, seed=SPLITS.index(split))

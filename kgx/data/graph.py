@@ -90,6 +90,23 @@ class Graph(Dataset):
     def in_train(self, triples: np.ndarray) -> np.ndarray:
         return np.isin(self.codes(triples), self.codes(self.splits["train"]))
 
+    def without_false(self) -> Self:
+        """The facts whose value is not 0 or less. The other held-out triples become their split's negatives."""
+        is_false = {split: values <= 0 for split, values in self.values.items()}
+        false = {split: self.splits[split][is_false[split]] for split in SPLITS[1:] if np.any(is_false.get(split))}
+        return replace(
+            self,
+            splits=self.splits | {split: self.splits[split][~rows] for split, rows in is_false.items()},
+            values={split: self.values[split][~rows] for split, rows in is_false.items()},
+            negatives=false | self.negatives,
+        )
+
+    def stated(self) -> Self:
+        """The graph less its false triples, if its values are labels or confidences. Other values deny nothing."""
+        values = self.values.get("train")
+        is_graded = values is not None and (((values >= 0) & (values <= 1)) | (values == -1)).all()
+        return self.without_false() if is_graded and any((v <= 0).any() for v in self.values.values()) else self
+
     def all_in_train(self) -> Self:
         values = self.values and self.values | {"train": np.concatenate([self.values[split] for split in SPLITS])}
         return replace(self, splits=self.splits | {"train": self.triples}, values=values)

@@ -23,10 +23,6 @@ class Cells(NamedTuple):
         return Cells(self.triples[rows], self.values[rows])
 
 
-def shape_of(graph: Graph) -> tuple[int, int, int]:
-    return len(graph.entities), len(graph.relations), len(graph.entities)
-
-
 def two_kinds(graph: Graph) -> tuple[np.ndarray, np.ndarray] | None:
     """The heads and the tails, if no entity is both."""
     heads, tails = (np.unique(ends) for ends in graph.triples[:, ::2].T)
@@ -37,14 +33,14 @@ def two_kinds(graph: Graph) -> tuple[np.ndarray, np.ndarray] | None:
 
 def world_of(graph: Graph) -> World:
     """How to take the cells that are not listed: as unobserved beside given values, and otherwise as false."""
-    size = np.prod(shape_of(graph), dtype=np.float64)
+    size = np.prod(graph.shape, dtype=np.float64)
     return "given" if graph.values else "closed" if size <= _SMALL and len(graph.triples) >= _FULL * size else "open"
 
 
 def check_world(graph: Graph, world: World) -> None:
     if world == "given" and not graph.values:
         raise UserError("train.world=given needs a fourth column of values, or a matrix.")
-    if world == "closed" and (size := np.prod(shape_of(graph), dtype=np.float64)) > _MOST_CELLS:
+    if world == "closed" and (size := np.prod(graph.shape, dtype=np.float64)) > _MOST_CELLS:
         raise UserError(f"This closed world has {size:,.0f} cells, over {_MOST_CELLS:,}. Use train.world=open.")
 
 
@@ -64,7 +60,7 @@ def _with_false(
 ) -> Cells:
     facts = triples[is_true]
     if negatives is None:
-        truth = np.zeros(shape_of(graph), np.float32)
+        truth = np.zeros(graph.shape, np.float32)
         truth[tuple(facts.T)] = 1
         return Cells(np.indices(truth.shape).reshape(3, -1).T, truth.ravel())
     listed = [triples[~is_true], *(graph.negatives[split] for split in splits if split in graph.negatives)]

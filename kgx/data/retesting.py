@@ -51,7 +51,7 @@ def with_test(graph: Graph, source: Source, dataset: DatasetConfig, needs_values
         splits=graph.splits | {"test": triples[~is_false]},
         values=graph.values and graph.values | {"test": values[~is_false]},
         negatives=negatives | ({"test": triples[is_false]} if is_false.any() else {}),
-        further=graph.splits["test"],
+        further=(graph if needs_values else graph.stated()).splits["test"],
     )
     if seen := changed.in_train(changed.splits["test"]).sum():
         log.warning("%d of the test file's facts were trained on, which flatters the figures.", seen)

@@ -117,7 +117,7 @@ def read_rows(file: Path, width: int, encoding: str) -> Iterator[Row]:
 
 def parse_number(cell: str) -> float | None:
     """The number in a cell, which may have a decimal comma or a per cent sign, or be true or false."""
-    match = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d{1,2})?) ?(%?)", cell.strip())
+    match = re.fullmatch(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE](?:\+?\d{1,2}|-\d{1,3}))?) ?(%?)", cell.strip())
     return float(match[1].replace(",", ".")) / (100 if match[2] else 1) if match else _TRUTHS.get(cell.strip().lower())
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kgx.evaluation.metrics import Metrics
+from kgx.evaluation.metrics import Metrics, retrieval
 
 _FOLDS = 5
 
@@ -24,15 +24,8 @@ class Decided(NamedTuple):
     is_true: np.ndarray
 
     def metrics(self) -> Metrics:
-        right, called, true = (
-            int(rows.sum()) for rows in (self.is_called & self.is_true, self.is_called, self.is_true)
-        )
-        shares = {
-            "f1": 2 * right / max(1, called + true),
-            "precision": right / max(1, called),
-            "recall": right / max(1, true),
-        }
-        return {"accuracy": float((self.is_called == self.is_true).mean())} | shares
+        counts = (int(rows.sum()) for rows in (self.is_called & self.is_true, self.is_called, self.is_true))
+        return {"accuracy": float((self.is_called == self.is_true).mean())} | retrieval(*counts)
 
     def by_relation(self, names: list[str]) -> dict[str, Metrics]:
         groups = {

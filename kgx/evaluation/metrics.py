@@ -18,6 +18,15 @@ def summarise(ranks: np.ndarray, hits: Sequence[int]) -> Metrics:
     return {"mr": float(ranks.mean()), "mrr": float((1 / ranks).mean())} | shares
 
 
+def retrieval(right: int, given: int, wanted: int) -> Metrics:
+    """Of the answers `given`, so many were `right`, where so many were `wanted`."""
+    return {
+        "f1": 2 * right / max(1, given + wanted),
+        "precision": right / max(1, given),
+        "recall": right / max(1, wanted),
+    }
+
+
 def overall(ranks: Ranks, hits: Sequence[int]) -> Metrics:
     """The filtered metrics, then the raw ones as `raw_mrr` and so on."""
     raw = {f"raw_{name}": value for name, value in summarise(ranks.raw, hits).items()}

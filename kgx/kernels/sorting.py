@@ -1,5 +1,7 @@
 """Looking values up in sorted arrays, and sorting pairs by entity."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -20,6 +22,13 @@ def unrolled(start: Tensor, stop: Tensor) -> tuple[Tensor, Tensor]:
     counts = stop - start
     rows = torch.repeat_interleave(counts)
     return rows, torch.arange(len(rows), device=rows.device) + (stop - counts.cumsum(0))[rows]
+
+
+def grouped(ids: Tensor) -> Iterator[tuple[int, Tensor]]:
+    """Each distinct id in order, with the rows that have it."""
+    ordered, order = ids.sort(stable=True)
+    distinct, sizes = ordered.unique_consecutive(return_counts=True)
+    return zip(distinct.tolist(), order.split(sizes.tolist()), strict=True)
 
 
 @inlined

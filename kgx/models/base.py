@@ -7,6 +7,7 @@ import torch
 from torch import Generator, Tensor, nn
 from torch.nn import functional
 
+from kgx.data.graph import Graph
 from kgx.errors import UserError
 from kgx.kernels.chunks import in_parts
 from kgx.kernels.comparisons import Comparison
@@ -77,8 +78,12 @@ class Model(nn.Module):
         """From the comparison's sums to scores."""
         return scores
 
-    def read(self, facts: Tensor) -> None:
-        """Index the [n, 3] training facts, if scores depend on them. Link prediction calls this first."""
+    def coordinates(self, rows: Rows) -> Tensor:
+        """[n, parts, coordinates]: the numbers whose moduli N3 penalises."""
+        return rows.view(len(rows), self.parts, -1)
+
+    def read(self, graph: Graph) -> None:
+        """Index the training facts, if scores depend on them. Link prediction calls this first."""
 
     def calibrate(self, facts: Tensor) -> None:
         """Fit what only held-out facts can show, before each validation."""

@@ -1,5 +1,7 @@
 """HolE (Nickel et al., 2016)."""
 
+import torch
+from torch import Tensor
 from torch.fft import irfft, rfft
 
 from kgx.models.base import Rows
@@ -14,6 +16,10 @@ class HolE(DistMult):
 
     def head_query(self, tail: Rows, relation: Rows) -> Rows:
         return irfft(rfft(tail) * rfft(relation).conj(), tail.shape[1])
+
+    def coordinates(self, rows: Rows) -> Tensor:
+        """The spectrum, in which this model is ComplEx (Hayashi and Shimbo, 2017), at ComplEx's scale."""
+        return torch.view_as_real(rfft(rows)).mT.contiguous() * (2 / rows.shape[1]) ** (1 / 3)
 
     def relation_query(self, head: Rows, tail: Rows) -> Rows:
         return self.head_query(tail, head)

@@ -26,9 +26,11 @@ class KG2E(Model):
         dim: PositiveInt,
         energy: Literal["kl", "symmetric_kl", "el"] = "kl",
         min_variance: PositiveFloat = 0.05,
-        max_variance: PositiveFloat = 5.0,
+        max_variance: PositiveFloat | Literal["auto"] = 5.0,
         init_scale: PositiveFloat = 1.0,
     ) -> None:
+        if max_variance == "auto":  # a likelihood's logarithms turn each step's noise in the variances into a bias
+            max_variance = min_variance * (1.1 if energy == "el" else 5)
         if min_variance > max_variance:
             raise UserError("model.min_variance must not be above model.max_variance.")
         super().__init__(frame, 2 * dim, 2 * dim)

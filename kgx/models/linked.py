@@ -4,6 +4,8 @@ import torch
 from pydantic import PositiveFloat, PositiveInt
 from torch import Generator, Tensor
 
+from kgx.data.graph import Graph
+from kgx.data.splitting import merge_repeats
 from kgx.kernels.queries import Queries
 from kgx.models.base import Frame
 from kgx.models.complex import ComplEx
@@ -20,8 +22,8 @@ class Linked(ComplEx):
         super().__init__(frame, dim, init_range)
         self.links = Links(frame.entities, frame.relations)
 
-    def read(self, facts: Tensor) -> None:
-        self.links.read(facts)
+    def read(self, graph: Graph) -> None:
+        self.links.read(torch.from_numpy(merge_repeats(graph, "train")[0]))
 
     def calibrate(self, facts: Tensor) -> None:
         fit_links(self.links, super().score_all, facts)

@@ -12,6 +12,7 @@ from kgx.kernels.comparisons import NORMS
 from kgx.kernels.gradient import Candidates
 from kgx.kernels.jit import is_fused
 from kgx.kernels.queries import Queries
+from kgx.kernels.sorting import grouped
 from kgx.kernels.table import Table, compare_all
 from kgx.models.base import Encoded, Frame, Model, Rows
 
@@ -136,10 +137,8 @@ class TransG(Model):
         fresh, seated = torch.tensor(self.concentration).log() - self._distance(gaps) / spreads, densities.logsumexp(1)
         wants = torch.rand(len(ids), generator=noise, device=ids.device) < (fresh - seated).sigmoid()
         wants &= done < _GROWING[1]
-        ordered, order = ids.sort(stable=True)
-        relations, sizes = ordered.unique_consecutive(return_counts=True)
         seats = densities.argmax(1)
-        for relation, rows in zip(relations.tolist(), order.split(sizes.tolist()), strict=True):
+        for relation, rows in grouped(ids):
             self._reseat(relation, gaps[rows], seats[rows], wants[rows])
 
     def _reseat(self, relation: int, gaps: Rows, seats: Tensor, wants: Tensor) -> None:

@@ -19,6 +19,8 @@ def answers_table(
     head: str | None = None,
     relation: str | None = None,
     tail: str | None = None,
+    source: str | None = None,
+    target: str | None = None,
     queries: Any = None,
     triples: Any = None,
     neighbours: str | None = None,
@@ -27,6 +29,7 @@ def answers_table(
     **options: Any,
 ) -> Table:
     """`queries`, `triples` and `candidates` are each a file, a DataFrame or a list."""
+    head, tail = source if head is None else head, target if tail is None else tail
     single: list[Pattern] = [(head, relation, tail)] if (head, relation, tail) != (None, None, None) else []
     given = [bool(single), queries is not None, triples is not None, neighbours is not None]
     is_alignment = run.config.task == "alignment"
@@ -46,9 +49,9 @@ def answers_table(
     elif triples is not None:
         patterns = _rows(triples, FACTS, encoding)
     allowed = None if candidates is None else [row[0] for row in _rows(candidates, NAMES, encoding)]
-    question = Question(patterns, candidates=allowed, neighbours=[neighbours] if neighbours else (), **options)
+    question = Question(patterns, candidates=allowed, neighbours=() if neighbours is None else [neighbours], **options)
     with memory_errors():
-        rows = run.task.predict(question) if patterns or neighbours or not any(given) else []
+        rows = run.task.predict(question) if patterns or question.neighbours or not any(given) else []
     return Table(
         rows, {key for row in rows[:1] for key, value in row.items() if isinstance(value, float)}, wraps={"evidence"}
     )
@@ -59,7 +62,7 @@ def _rows(source: Any, shape: Shape, encoding: str) -> list[Any]:
     if isinstance(source, str | PathLike):
         source = user_path(source)
     elif not hasattr(source, "columns"):
-        rows = [(row,) if isinstance(row, str) else tuple(row) for row in source]
+        rows = [tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,) for row in source]
         if any(len(row) != width for row in rows):
             raise UserError(f"Each item of the list should be {shape.description}.")
         return rows

@@ -54,7 +54,7 @@ class Result:
         """The command that trains this run again. The last digits depend on the number of threads, so it names that."""
         hardware = self.metrics["hardware"] if self.metrics else {}
         threads = {"threads": hardware["threads"]} if hardware.get("device") == "cpu" else {}
-        return shlex.join(["kgx", "train", *(spell(*setting) for setting in (self.overrides | threads).items())])
+        return shlex.join(["kgx", "train", *(spell(*setting) for setting in flatten(self.overrides | threads).items())])
 
 
 def find_results(paths: Iterable[str | PathLike[str]]) -> list[Result]:

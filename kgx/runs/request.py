@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kgx import tasks
-from kgx.config.overrides import Settings
+from kgx.config.overrides import Settings, flatten
 from kgx.config.schema import Config
 from kgx.data.dataset import Dataset
 from kgx.errors import UserError, require
@@ -25,11 +25,14 @@ class Request(NamedTuple):
         return RunFolder(user_path(self.config.out or ""))
 
 
-def started_from(config: Config, data: Any) -> tuple[Config, Any]:
-    """The config and the data as a warm start needs them, if there is one."""
+def started_from(config: Config, overrides: Settings, data: Any) -> tuple[Config, Any]:
+    """The config and the data for a warm start, if any. What gives the weights their meaning is kept unless given."""
     if not (earlier := earlier_run(config)):
         return config, data
-    return config.with_values(model={"dim": earlier.config.model.model_dump()["dim"]}), without_leaks(data, earlier)
+    theirs, given = earlier.config.model_dump(), flatten(overrides).keys() - {"model.dim"} | {"model.dropout"}
+    model = {key: value for key, value in theirs["model"].items() if f"model.{key}" not in given}
+    train = {} if "train.margin" in given else {"margin": theirs["train"]["margin"]}
+    return config.with_values(model=model, train=train), without_leaks(data, earlier)
 
 
 def prepare(config: Config, overrides: Settings, data: Dataset, parent: Path = OUTPUTS) -> Request:

@@ -51,7 +51,7 @@ class Planner:
 
     def request(self, settings: Settings) -> Request:
         config = self._sources.compose(settings)
-        config, data = started_from(config, self._sources.load(config.dataset))
+        config, data = started_from(config, settings, self._sources.load(config.dataset))
         self._data[data.digest] = data
         return prepare(config, settings, data, self.folder)
 

@@ -60,12 +60,13 @@ class Reproduction:
         """Of the runs that are left. Gradient training is timed here for a few steps; the rest is looked up."""
         known = {(row["dataset"], row["model"]): float(row["seconds"]) for row in recorded() if row["seconds"]}
         left = {request.folder: (line, request) for line, requests in self.lines for request in requests}
-        return sum(
-            tasks.find(config.task).seconds(config, self._sources.load(config.dataset), pick_device(config.device))
-            or known.get((line.dataset, line.name), _USUAL_SECONDS)
-            for folder, (line, (config, _)) in left.items()
-            if not folder.finished
-        )
+
+        def seconds(line: Line, request: Request) -> float:
+            config, data = request.config, self.sweep.planner.data(request)
+            timed = tasks.find(config.task).seconds(config, data, pick_device(config.device))
+            return timed or known.get((line.dataset, line.name), _USUAL_SECONDS)
+
+        return sum(seconds(*run) for folder, run in left.items() if not folder.finished)
 
     def run(self, quiet: bool = False) -> Reproduction:
         """Run what is left. The table is written even if it is interrupted."""

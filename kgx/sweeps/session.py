@@ -45,9 +45,9 @@ class Sweep:
         if RunFolder(self.path).started:
             raise UserError(f"{self.path} holds a single run. Give the sweep a folder of its own with out=.")
         check_destination(self.path)
-        self._planner = Planner(self.path, self.config.space, sources)
-        self._search, self._adopts = search(self.config, self._planner), adopts or self.config.out is None
-        need = self._planner.most_memory(self._search.planned)
+        self.planner = Planner(self.path, self.config.space, sources)
+        self._search, self._adopts = search(self.config, self.planner), adopts or self.config.out is None
+        need = self.planner.most_memory(self._search.planned)
         self._launcher = build_launcher(self.config.launcher, self._search.planned, self.path, need)
         self.results: list[Result] = []
 
@@ -61,7 +61,7 @@ class Sweep:
             folder, config = request.folder, request.config
             state = "finished" if folder.finished else "resumes" if (folder / CHECKPOINT).exists() else "new"
             varied = {
-                key: value for key, value in self._planner.varied(request).items() if key not in ("dataset", "model")
+                key: value for key, value in self.planner.varied(request).items() if key not in ("dataset", "model")
             }
             labels = {"dataset": config.dataset.label, "model": config.model.name}
             rows.append(labels | varied | {"state": state, "run": folder.path.name})
@@ -75,7 +75,7 @@ class Sweep:
         except OSError as error:
             raise UserError(f"Cannot write to {self.path}: {error.strerror}. Set another out=.") from error
         board = Board(quiet)
-        runner = Runner(self._planner, self._launcher, board, self._adopts)
+        runner = Runner(self.planner, self._launcher, board, self._adopts)
         try:
             with board, closing(self._launcher):
                 self._search.run(runner)

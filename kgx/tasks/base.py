@@ -1,6 +1,6 @@
 """What every task offers."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,7 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from kgx.config.schema import Config
-from kgx.evaluation.metrics import Breakdown, Metrics
+from kgx.data.graph import Graph
+from kgx.evaluation.metrics import Breakdown, Metrics, break_down, overall
 from kgx.evaluation.ranking import Ranks
 from kgx.tasks.questions import Question
 from kgx.training.loop import Fitter
@@ -23,6 +24,10 @@ class Evaluation(NamedTuple):
     breakdown: Breakdown
     ranks: Ranks | None = None  # of link prediction
     baselines: Mapping[str, Metrics] = {}  # what predictors that learn nothing would score
+
+    @classmethod
+    def of_ranks(cls, split: str, ranks: Ranks, hits: Sequence[int], graph: Graph) -> Evaluation:
+        return cls(split, overall(ranks, hits), break_down(ranks, hits, graph.splits[split], graph), ranks)
 
 
 class Vectors(NamedTuple):

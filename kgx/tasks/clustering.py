@@ -16,10 +16,10 @@ from kgx.clustering.posterior import Posterior
 from kgx.config.schema import Config
 from kgx.data.dataset import Arrays, section
 from kgx.data.graph import SPLITS, Graph
-from kgx.data.observations import Cells, check_world, observe, shape_of, two_kinds, world_of
+from kgx.data.observations import Cells, check_world, observe, two_kinds, world_of
 from kgx.errors import UserError
 from kgx.evaluation.cells import cell_metrics
-from kgx.evaluation.metrics import Metrics, break_down, overall
+from kgx.evaluation.metrics import Metrics
 from kgx.evaluation.ranking import rank_facts
 from kgx.kernels.known import KnownAnswers
 from kgx.tasks.answers import Answers
@@ -76,7 +76,7 @@ class Clustering(Task):
     @classmethod
     def memory(cls, config: Config, data: Graph) -> dict[str, int]:
         settings: Any = config
-        train, dim, (entities, relations, _) = settings.train, getattr(settings.model, "dim", 0), shape_of(data)
+        train, dim, (entities, relations, _) = settings.train, getattr(settings.model, "dim", 0), data.shape
         is_dense = train.world == "closed" and not two_kinds(data)
         cells = entities**2 * relations if train.world == "closed" else len(data.triples) * (1 + train.negatives)
         return {
@@ -127,15 +127,10 @@ class Clustering(Task):
 
     def evaluate(self, split: str) -> Evaluation:
         if self.is_ranked:
-            graph, evaluator = self.graph, self.settings.evaluator
-            facts = {
-                name: rows[graph.values[name] > 0] if graph.values else rows for name, rows in graph.splits.items()
-            }
-            triples, every = facts[split], np.concatenate([facts[name] for name in SPLITS])
-            known = KnownAnswers(self.model.tensor(every), len(graph.entities), len(graph.relations))
-            ranks = rank_facts(self.posterior, self.model.tensor(triples), known, evaluator.memory_mb / 2)
-            breakdown = break_down(ranks, evaluator.hits, triples, graph)
-            return Evaluation(split, overall(ranks, evaluator.hits), breakdown, ranks)
+            graph, evaluator = self.graph.without_false(), self.settings.evaluator
+            known = KnownAnswers(self.model.tensor(graph.triples), *graph.shape[:2])
+            ranks = rank_facts(self.posterior, self.model.tensor(graph.splits[split]), known, evaluator.memory_mb / 2)
+            return Evaluation.of_ranks(split, ranks, evaluator.hits, graph)
         cells = self._cells[split]
         predicted = (
             self.state["valid"][0]

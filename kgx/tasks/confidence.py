@@ -19,11 +19,12 @@ from kgx.files import user_path
 from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
+from kgx.models.base import Model
 from kgx.models.heads import Head, Uncertain
 from kgx.models.heads.stacked import StackedHead
 from kgx.tasks.answers import Answers
 from kgx.tasks.base import Evaluation
-from kgx.tasks.embedding import EmbeddingTask
+from kgx.tasks.embedding import EmbeddingTask, model_class
 from kgx.tasks.questions import Question
 from kgx.training.batches import seed_for
 from kgx.training.confidence import FalseHeads, FurtherExamples, Sampled, SquaredError, Supply
@@ -61,11 +62,13 @@ class Confidence(EmbeddingTask):
         name, train = config.dataset.name, settings.train
         if not data.values:
             raise UserError(f"The confidence task needs a fourth column of confidences, and {name} has none.")
+        if (kind := model_class(config)).read is not Model.read or kind.calibrated:
+            raise UserError(f"{config.model.name} has `read` or `calibrate`, so it needs task=link_prediction.")
         values = np.concatenate(list(data.values.values()))
         if values.min() < 0 or values.max() > 1:
             raise UserError(
                 f"The confidences in {name} run from {values.min():g} to {values.max():g}, outside [0, 1]. "
-                "Set dataset.rescale=minmax, log or [LOW,HIGH]; or task=link_prediction to leave them out."
+                "Set dataset.rescale=minmax, log or [LOW,HIGH]; or task=link_prediction to do without them."
             )
         if (settings.model.head == "stacked") == (train.loss == "squared_error"):
             raise UserError(

@@ -43,7 +43,7 @@ _MOST_PAIRS = 2_000_000_000  # in a step; the kernels number them in 32 bits
 _TIMED_STEPS, _WITH_VALIDATION = 4, 1.2
 
 
-def _kind(config: Any) -> type[Model]:
+def model_class(config: Any) -> type[Model]:
     return models.imported(config.model.target) if config.model.target else models.find(config.model.name)
 
 
@@ -51,7 +51,7 @@ def build_model(config: Config, entities: int, relations: int) -> Model:
     """The model, with weights that are yet to be drawn or loaded."""
     settings: Any = config
     frame = Frame(entities, relations, settings.train.margin, settings.model.reciprocal, settings.model.dropout)
-    kind = _kind(config)
+    kind = model_class(config)
     return kind(frame, **model_settings(config, kind))
 
 
@@ -68,7 +68,7 @@ class EmbeddingTask(Task):
     def settle(cls, config: Config, data: Any) -> Config:
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
-        kind = _kind(config)
+        kind = model_class(config)
         config = with_model_defaults(fill_in(config, data, has_links="links" in kind.calibrated), kind)
         train: Any = config.train
         if train.warm_start:

@@ -8,9 +8,10 @@ import torch
 
 from kgx.config.schema import Config
 from kgx.data.corruption import negatives_of
-from kgx.data.graph import Graph
+from kgx.data.graph import SPLITS, Graph
+from kgx.errors import UserError
 from kgx.evaluation.classification import Scored, Thresholds, cross_validated
-from kgx.evaluation.metrics import Metrics, break_down, overall
+from kgx.evaluation.metrics import Metrics, overall
 from kgx.evaluation.ranking import Ranks, rank_facts, rank_relations
 from kgx.kernels.chunks import in_parts
 from kgx.kernels.known import KnownAnswers
@@ -26,8 +27,15 @@ class LinkPrediction(EmbeddingTask):
     model: Model
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
-        super().__init__(config, data, device)
-        self.model.read(torch.from_numpy(data.splits["train"]))
+        super().__init__(config, data.stated(), device)
+        self.model.read(self.graph)
+
+    @classmethod
+    def settle(cls, config: Config, data: Any) -> Config:
+        facts = data.stated() if isinstance(data, Graph) else data
+        if isinstance(facts, Graph) and not all(len(facts.splits[split]) for split in SPLITS):
+            raise UserError(f"A split of {config.dataset.name} has no true triple: each of its values is 0 or −1.")
+        return super().settle(config, facts)
 
     def inherit(self, validated: Task) -> None:
         for name in self.model.calibrated:
@@ -48,9 +56,9 @@ class LinkPrediction(EmbeddingTask):
             valid = self._scored("valid")
             decided = cross_validated(valid) if split == "valid" else Thresholds.of(valid).decide(self._scored(split))
             return Evaluation(split, decided.metrics(), {"relation": decided.by_relation(self.graph.relations)})
-        triples, hits = self.graph.splits[split], self.settings.evaluator.hits
-        ranks = self._rank(triples)
-        return Evaluation(split, overall(ranks, hits), break_down(ranks, hits, triples, self.graph), ranks)
+        return Evaluation.of_ranks(
+            split, self._rank(self.graph.splits[split]), self.settings.evaluator.hits, self.graph
+        )
 
     def protocol(self) -> dict[str, Any]:
         protocol, splits = super().protocol(), ("valid", "test")

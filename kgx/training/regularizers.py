@@ -22,10 +22,9 @@ class _Powers(torch.autograd.Function):
     """The weighted sum of the moduli's squares or cubes, with its slope from the same pass."""
 
     @staticmethod
-    def forward(ctx: Any, rows: Rows, weights: Tensor, parts: int, power: int) -> Tensor:
-        stacked = rows.view(len(rows), parts, -1)
+    def forward(ctx: Any, stacked: Tensor, weights: Tensor, power: int) -> Tensor:
         squares = stacked[:, 0].square()
-        for part in range(1, parts):
+        for part in range(1, stacked.shape[1]):
             squares.addcmul_(stacked[:, part], stacked[:, part])
         factors = squares.sqrt().mul_(weights[:, None]) if power == 3 else weights[:, None].expand_as(squares)
         ctx.save_for_backward(stacked, factors)
@@ -35,12 +34,12 @@ class _Powers(torch.autograd.Function):
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         stacked, factors = ctx.saved_tensors
-        return (stacked * (ctx.power * gradient * factors)[:, None]).flatten(1), None, None, None
+        return stacked * (ctx.power * gradient * factors)[:, None], None, None
 
 
 def _powers(model: Model, batch: Batch, power: int, *factors: Rows | None) -> Tensor:
-    sums = [_Powers.apply(rows, batch.weights, model.parts, power) for rows in factors if rows is not None]
-    return torch.stack(sums).sum()
+    stacks = (model.coordinates(rows) if power == 3 else rows[:, None] for rows in factors if rows is not None)
+    return torch.stack([_Powers.apply(stacked, batch.weights, power) for stacked in stacks]).sum()
 
 
 def n2(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:

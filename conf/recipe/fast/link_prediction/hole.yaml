@@ -1,5 +1,3 @@
 # kgx train model=hole
 train:
-  regularizer: n2
-  penalty: 0.01
-  lr: 0.1
+  lr: 0.07 # which moves its spectrum as far as ComplEx's rate moves ComplEx

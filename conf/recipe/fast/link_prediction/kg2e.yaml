@@ -3,7 +3,7 @@
 model:
   dim: 128
   min_variance: 0.02
-  max_variance: 0.1
+  max_variance: auto
   init_scale: 0.3
 train:
   self_negatives: 0.0
