@@ -15,6 +15,7 @@ from kgx.config.tables import read_table
 from kgx.config.tree import options
 from kgx.data.sources import Sources
 from kgx.reports.comparison import recorded, verdict
+from kgx.runs.teachers import teachers_to_train
 from scripts import record
 
 TABLE = """# A table of one's own.
@@ -120,6 +121,15 @@ def test_a_verdict_follows_the_metrics_direction(published, share):
 
 def test_the_page_of_results_is_the_one_that_the_measurements_give():
     assert (record.ROOT / "docs/results.md").read_text("utf-8") == record.page()
+
+
+def test_runs_that_differ_only_in_their_pool_share_their_teachers():
+    def teachers(**changes):
+        settings = {"task": "confidence", "model": "ukge", "train.semi_supervised": True, "train.teachers": 3}
+        return teachers_to_train(compose(settings | {f"train.{key}": value for key, value in changes.items()}))
+
+    assert len(teachers()) == 3 and teachers(pool_keep=0.123) == teachers()
+    assert not teachers(lr=0.123) & teachers() and not teachers(semi_supervised=False)
 
 
 @pytest.mark.slow

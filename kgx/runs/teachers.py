@@ -55,6 +55,13 @@ def build_pool(student: Confidence, shelf: Path) -> Pool:
     return Pool(triples.cpu(), mean, square - mean.square())
 
 
+def teachers_to_train(config: Config) -> set[str]:
+    """A name for each, which is the same in all runs that share it."""
+    train: Any = config.train
+    count = train.teachers if getattr(train, "semi_supervised", False) and isinstance(train.teachers, int) else 0
+    return {_identity(config, None, number) for number in range(count)}
+
+
 def _stored(file: Path, count: int) -> Tensor:
     with reading(file, "Delete it to train that teacher again."):
         return load_file(file)["moments"].view(2, count)

@@ -20,6 +20,7 @@ from kgx.reports.results import Result, Standings
 from kgx.reports.tables import check_destination
 from kgx.runs.folder import TABLES_MARK, RunFolder
 from kgx.runs.request import OUTPUTS, Request
+from kgx.runs.teachers import teachers_to_train
 from kgx.sweeps.plan import Planner, combinations
 from kgx.sweeps.search import Grid
 from kgx.sweeps.session import Sweep
@@ -60,13 +61,15 @@ class Reproduction:
         """Of the runs that are left. Gradient training is timed here for a few steps; the rest is looked up."""
         known = {(row["dataset"], row["model"]): float(row["seconds"]) for row in recorded() if row["seconds"]}
         left = {request.folder: (line, request) for line, requests in self.lines for request in requests}
-
-        def seconds(line: Line, request: Request) -> float:
-            config, data = request.config, self.sweep.planner.data(request)
-            timed = tasks.find(config.task).seconds(config, data, pick_device(config.device))
-            return timed or known.get((line.dataset, line.name), _USUAL_SECONDS)
-
-        return sum(seconds(*run) for folder, run in left.items() if not folder.finished)
+        total, taught = 0.0, set[str]()
+        for line, request in (run for folder, run in left.items() if not folder.finished):
+            config, teachers = request.config, teachers_to_train(request.config) - taught
+            timed = tasks.find(config.task).seconds(
+                config, self.sweep.planner.data(request), pick_device(config.device)
+            )
+            total += timed * (1 + len(teachers)) if timed else known.get((line.dataset, line.name), _USUAL_SECONDS)
+            taught |= teachers
+        return total
 
     def run(self, quiet: bool = False) -> Reproduction:
         """Run what is left. The table is written even if it is interrupted."""

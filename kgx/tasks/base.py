@@ -62,7 +62,7 @@ class Task:
 
     @classmethod
     def seconds(cls, config: Config, data: Any, device: torch.device) -> float | None:
-        """About how long fitting takes here, if a short trial can tell."""
+        """About how long fitting takes here, without any teachers, if a short trial can tell."""
         return None
 
     @classmethod

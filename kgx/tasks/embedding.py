@@ -112,9 +112,7 @@ class EmbeddingTask(Task):
                 for _ in range(_TIMED_STEPS):
                     trainer.step()
                 trainer.snapshot()  # which waits for the device
-        teachers = getattr(config.train, "teachers", 0) if getattr(config.train, "semi_supervised", False) else 0
-        trainings = 1 + (teachers if isinstance(teachers, int) else 0)
-        return (time.perf_counter() - started) / _TIMED_STEPS * trainer.progress.steps * trainings * _WITH_VALIDATION
+        return (time.perf_counter() - started) / _TIMED_STEPS * trainer.progress.steps * _WITH_VALIDATION
 
     @classmethod
     def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> EmbeddingTask:
