@@ -258,6 +258,8 @@ def test_a_users_own_pair_gets_links_by_name_and_abstains(cli, refused):
     best = kgx.predict("run", head=source, top=3)
     assert best["tail"][0] == target and best["linked"].tolist() == [True, False, False]
     assert kgx.predict("run", tail=target)["head"].tolist() == [source]
+    assert kgx.predict("run", source=source, top=3).equals(best)
+    assert kgx.predict("run", target=target)["head"].tolist() == [source]
     assert kgx.predict("run", triples=[(source, target), (source, pair.links[0][1])])["score"].tolist() == [
         best["score"][0],
         0,

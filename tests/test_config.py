@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kgx.config.compose import compose, compose_dataset
-from kgx.config.overrides import Choices, Interval, parse, spell
+from kgx.config.overrides import Choices, Interval, as_axis, parse, spell
 from kgx.config.tree import options
 from kgx.data.sources import load_data
 from kgx.runs.request import prepare
@@ -164,11 +164,12 @@ def test_sweep_syntax():
     assert [key for key, value in parsed.items() if isinstance(value, Choices)] == ["a", "b", "e"]
 
 
-words = st.sampled_from(["adam", "torch.optim.Adam", "hits@10", "cuda:0", "a b", "1e3", "true", "null"])
+words = st.sampled_from(["torch.optim.Adam", "hits@10", "cuda:0", "1e3", "true", "null"])
+words |= st.text("ab Z09_-.,:=[]{}()$#é北\\\"'")
 numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 
 
-@given(st.none() | st.booleans() | numbers | st.lists(numbers) | words)
+@given(st.none() | st.booleans() | numbers | st.lists(numbers | words) | words)
 def test_a_spelt_override_reads_back(value):
     assert parse([spell("key", value)]) == {"key": value}
 
@@ -187,3 +188,8 @@ def test_help_listing_and_mistakes_do_not_wait_for_torch(words):
     timed = subprocess.run([sys.executable, "-X", "importtime", "-m", "kgx", *words], capture_output=True, text=True)
     imported = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
     assert "kgx.cli" in imported and not imported & {"torch", "numba", "pandas"}
+
+
+def test_in_a_grid_a_list_is_an_axis_unless_the_key_takes_one():
+    cases = ("model.dim", [8, 16]), ("evaluator.hits", [[1], [1, 3]]), ("evaluator.hits", [1, 3]), ("model.dim", 8)
+    assert [isinstance(as_axis(*case), Choices) for case in cases] == [True, True, False, False]

@@ -106,6 +106,8 @@ def test_another_encoding_is_refused_until_it_is_named(tmp_path):
     with pytest.raises(UserError, match=r"dataset\.encoding"):
         read(tmp_path, CLEAN, "utf-16")
     assert list(read_facts(tmp_path / "facts.txt", "utf-16")) == FACTS
+    with pytest.raises(UserError, match="no text encoding called 'utf-9'"):
+        list(read_facts(tmp_path / "facts.txt", "utf-9"))
 
 
 def test_a_folder_gives_its_graph_whatever_its_files_are_called(tmp_path):

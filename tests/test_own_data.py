@@ -319,6 +319,26 @@ def test_a_new_test_file_is_judged_in_the_runs_vocabulary(run, cli, refused):
     assert "that the run knows" in refused("eval", "run", "--test", write_rows(Path("none.tsv"), [("a", "b", "c")]))
 
 
+def test_a_clustering_filters_its_own_test_facts_from_a_new_files_ranks():
+    words = "model=map", "model.dim=2", "evaluator=ranking", "train.epochs=10"
+    run = kgx.train(*words, dataset=FRAME, quiet=True)
+    ranks = kgx.evaluate(run).ranks.filtered
+    for n, fact in enumerate(named(run.graph, "test")):
+        alone = kgx.evaluate(run, test=pd.DataFrame([fact], columns=FRAME.columns))
+        assert alone.ranks.filtered[:, 0].tolist() == ranks[:, n].tolist()
+
+
+def test_names_that_are_numbers_may_be_asked_for_as_numbers():
+    run = kgx.train("train.max_steps=2", dataset=pd.DataFrame(FAMILY.triples), quiet=True)
+    assert kgx.predict(run, head=0, relation=0).equals(kgx.predict(run, head="0", relation="0"))
+    assert run.score(FAMILY.triples[:3].tolist()).tolist() == run.score(FAMILY.triples[:3].astype(str)).tolist()
+
+
+def test_a_confidence_too_small_for_a_float_is_a_number_still():
+    write_rows(Path("scored.tsv"), [(*fact, "1e-300" if n % 2 else 0.5) for n, fact in enumerate(FACTS)])
+    assert {*load("scored.tsv").values["train"]} == {0, 0.5}
+
+
 @pytest.mark.parametrize("extra", [[], ["model=btf", "model.dim=8", "train.epochs=60"], ["dataset=scored.tsv"]])
 def test_a_refit_learns_the_held_out_facts_and_keeps_the_honest_figures(facts, refused, extra):
     write_rows(Path("scored.tsv"), [(*fact, 0.9) for fact in FACTS])
@@ -348,7 +368,9 @@ def test_a_warm_start_matches_by_name_and_is_never_tested_on_what_it_knew(facts,
 @pytest.mark.parametrize("false", [0, -1])
 def test_link_prediction_takes_no_false_triple_for_a_fact(false):
     frame = FRAME.assign(label=[false if n % 3 == 0 else 1 for n in range(len(FRAME))])
-    graph = kgx.train(*QUICK[:1], "task=link_prediction", "train.max_steps=1", dataset=frame, quiet=True).task.graph
+    run = kgx.train("task=link_prediction", "train.epochs=2", "train.batch_size=16", dataset=frame, quiet=True)
+    graph = run.task.graph
+    assert run.task.steps(run.config, run.graph) == run.metrics["steps"]  # on which a search's budget rests
     assert sorted(fact for split in graph.splits for fact in named(graph, split)) == [
         fact for n, fact in enumerate(FACTS) if n % 3
     ]

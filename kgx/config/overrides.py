@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, cast
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import IntervalSweep
+from hydra.core.override_parser.types import IntervalSweep, Quote, QuotedString
 from hydra.errors import HydraException
 
 from kgx.errors import UserError
@@ -100,4 +100,10 @@ def spell(key: str, value: Any) -> str:
     """The override that `parse` reads back as this value."""
     if isinstance(value, str) and (key in _PATHS + _VERBATIM or re.fullmatch(_BARE_WORD, value, re.IGNORECASE)):
         return f"{key}={value}"
-    return f"{key}={json.dumps(value, separators=(',', ':'), ensure_ascii=False)}"
+    return f"{key}={_literal(value)}"
+
+
+def _literal(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_literal, value))}]"
+    return QuotedString(value, Quote.double).with_quotes() if isinstance(value, str) else json.dumps(value)

@@ -93,6 +93,8 @@ class Graph(Dataset):
     def without_false(self) -> Self:
         """The facts whose value is not 0 or less. The other held-out triples become their split's negatives."""
         is_false = {split: values <= 0 for split, values in self.values.items()}
+        if not any(rows.any() for rows in is_false.values()):
+            return self
         false = {split: self.splits[split][is_false[split]] for split in SPLITS[1:] if np.any(is_false.get(split))}
         return replace(
             self,
@@ -105,7 +107,7 @@ class Graph(Dataset):
         """The graph less its false triples, if its values are labels or confidences. Other values deny nothing."""
         values = self.values.get("train")
         is_graded = values is not None and (((values >= 0) & (values <= 1)) | (values == -1)).all()
-        return self.without_false() if is_graded and any((v <= 0).any() for v in self.values.values()) else self
+        return self.without_false() if is_graded else self
 
     def all_in_train(self) -> Self:
         values = self.values and self.values | {"train": np.concatenate([self.values[split] for split in SPLITS])}

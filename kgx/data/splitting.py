@@ -18,12 +18,12 @@ def merge_repeats(graph: Graph, *splits: str) -> tuple[np.ndarray, np.ndarray]:
     """The distinct facts of these splits in order, and the mean confidence of each: 1 if they have none."""
     triples = np.concatenate([graph.splits[split] for split in splits])
     codes = graph.codes(triples)
-    ordered = np.sort(codes)  # many times quicker than finding the order
+    order = np.argsort(codes) if graph.values else None
+    ordered = np.sort(codes) if order is None else codes[order]  # sorting is many times quicker than finding the order
     starts = np.flatnonzero(np.diff(ordered, prepend=-1))
     facts = np.column_stack(np.unravel_index(ordered[starts], graph.shape))
-    if not graph.values:
+    if order is None:
         return facts, np.ones(len(starts), np.float32)
-    order = np.argsort(codes)
     values = np.concatenate([graph.values[split] for split in splits], dtype=np.float64)[order]
     means = np.add.reduceat(values, starts) / np.diff(starts, append=len(order))
     return facts, means.astype(np.float32)

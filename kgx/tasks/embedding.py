@@ -21,6 +21,7 @@ from kgx.files import user_path
 from kgx.kernels.comparisons import DOT
 from kgx.kernels.known import KnownAnswers
 from kgx.models.base import Frame, Model
+from kgx.models.linked import Linked
 from kgx.models.matrices import MatrixModel
 from kgx.tasks.answers import Answers
 from kgx.tasks.assembly import model_settings, with_model_defaults
@@ -60,16 +61,21 @@ class EmbeddingTask(Task):
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
         super().__init__(config, data, device)
-        self.graph = data
+        self.graph = self.facts_in(config, data)
         self.embedding = build_model(config, len(data.entities), len(data.relations))
         self.model = self.embedding.to(device)
+
+    @classmethod
+    def facts_in(cls, config: Config, data: Graph) -> Graph:
+        """The part of the data that this task learns from and is judged on."""
+        return data
 
     @classmethod
     def settle(cls, config: Config, data: Any) -> Config:
         if not isinstance(data, Graph):
             raise UserError(f"{config.dataset.name} is a pair of graphs, and the {config.task} task takes one.")
         kind = model_class(config)
-        config = with_model_defaults(fill_in(config, data, has_links="links" in kind.calibrated), kind)
+        config = with_model_defaults(fill_in(config, cls.facts_in(config, data), issubclass(kind, Linked)), kind)
         train: Any = config.train
         if train.warm_start:
             config = config.with_values(train={"warm_start": str(user_path(train.warm_start).resolve())})
@@ -87,8 +93,12 @@ class EmbeddingTask(Task):
 
     @classmethod
     def steps(cls, config: Config, data: Graph) -> int:
+        return _steps(config.train, cls._steps_an_epoch(config, data))
+
+    @classmethod
+    def _steps_an_epoch(cls, config: Config, data: Graph) -> int:
         train: Any = config.train
-        return _steps(train, math.ceil(len(data.splits["train"]) / train.batch_size))
+        return math.ceil(len(cls.facts_in(config, data).splits["train"]) / train.batch_size)
 
     @classmethod
     def memory(cls, config: Config, data: Graph) -> dict[str, int]:
@@ -116,8 +126,7 @@ class EmbeddingTask(Task):
 
     @classmethod
     def on_all_data(cls, config: Config, data: Graph, device: torch.device, done: float = 1.0) -> EmbeddingTask:
-        train: Any = config.train
-        epochs = math.ceil(done * cls.steps(config, data) / math.ceil(len(data.splits["train"]) / train.batch_size))
+        epochs = math.ceil(done * cls.steps(config, data) / cls._steps_an_epoch(config, data))
         task = cls(config.with_values(train={"epochs": epochs, "max_steps": None}), data.all_in_train(), device)
         task.is_validated = False
         return task

@@ -27,15 +27,15 @@ class LinkPrediction(EmbeddingTask):
     model: Model
 
     def __init__(self, config: Config, data: Graph, device: torch.device) -> None:
-        super().__init__(config, data.stated(), device)
+        super().__init__(config, data, device)
         self.model.read(self.graph)
 
     @classmethod
-    def settle(cls, config: Config, data: Any) -> Config:
-        facts = data.stated() if isinstance(data, Graph) else data
-        if isinstance(facts, Graph) and not all(len(facts.splits[split]) for split in SPLITS):
+    def facts_in(cls, config: Config, data: Graph) -> Graph:
+        facts = data.stated()
+        if not all(len(facts.splits[split]) for split in SPLITS):
             raise UserError(f"A split of {config.dataset.name} has no true triple: each of its values is 0 or −1.")
-        return super().settle(config, facts)
+        return facts
 
     def inherit(self, validated: Task) -> None:
         for name in self.model.calibrated:

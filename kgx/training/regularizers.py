@@ -37,19 +37,19 @@ class _Powers(torch.autograd.Function):
         return stacked * (ctx.power * gradient * factors)[:, None], None, None
 
 
-def _powers(model: Model, batch: Batch, power: int, *factors: Rows | None) -> Tensor:
-    stacks = (model.coordinates(rows) if power == 3 else rows[:, None] for rows in factors if rows is not None)
-    return torch.stack([_Powers.apply(stacked, batch.weights, power) for stacked in stacks]).sum()
+def _squares(batch: Batch, *factors: Rows | None) -> Tensor:
+    return torch.stack([_Powers.apply(rows[:, None], batch.weights, 2) for rows in factors if rows is not None]).sum()
 
 
 def n2(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
     """Half the squared norms of the rows in each fact."""
-    return _powers(model, batch, 2, encoded.anchors, encoded.relations, answers) / 2
+    return _squares(batch, encoded.anchors, encoded.relations, answers) / 2
 
 
 def n3(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
     """The cubed moduli of the rows in each fact (Lacroix et al., 2018)."""
-    return _powers(model, batch, 3, encoded.anchors, encoded.relations, answers)
+    factors = (rows for rows in (encoded.anchors, encoded.relations, answers) if rows is not None)
+    return torch.stack([_Powers.apply(model.coordinates(rows), batch.weights, 3) for rows in factors]).sum()
 
 
 def dura(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
@@ -57,9 +57,7 @@ def dura(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
     ids, tails = model.relation_ids(batch.queries)
     # Each answer asks for its anchor, so the two sides change places.
     returned = model.build(answers.roll(-tails, 0), ids.roll(-tails), len(ids) - tails)[0].roll(tails, 0)
-    return _powers(model, batch, 2, encoded.anchors, answers) / 2 + 1.5 * _powers(
-        model, batch, 2, encoded.vectors, returned
-    )
+    return _squares(batch, encoded.anchors, answers) / 2 + 1.5 * _squares(batch, encoded.vectors, returned)
 
 
 def l3(model: Model, batch: Batch, encoded: Encoded, answers: Rows) -> Tensor:
