@@ -365,6 +365,13 @@ def test_a_warm_start_matches_by_name_and_is_never_tested_on_what_it_knew(facts,
     assert f"Set model={model}" in refused("train", *words, "model=rotate")
 
 
+def test_transr_may_start_from_transe(facts):
+    old = kgx.train(*QUICK, dataset=facts, model="transe", out="old", quiet=True)
+    words = "model=transr", "model.dim=16", "train.warm_start=old", "train.max_steps=1", "train.lr=1e-12"
+    new = kgx.train(*words, dataset=facts, quiet=True)
+    assert new.config.model.name == "transr" and new.score(FACTS) == pytest.approx(old.score(FACTS), abs=1e-4)
+
+
 @pytest.mark.parametrize("false", [0, -1])
 def test_link_prediction_takes_no_false_triple_for_a_fact(false):
     frame = FRAME.assign(label=[false if n % 3 == 0 else 1 for n in range(len(FRAME))])

@@ -89,6 +89,21 @@ def test_a_share_of_queries_gets_its_own_entity_as_a_negative():
     assert (candidates.own[:, 1] == 0).all() and (~ignored[:, 1]).float().mean() == pytest.approx(0.05, abs=0.005)
 
 
+@given(st.integers(0, 99))
+def test_reverse_negatives_are_the_facts_of_one_way_relations_turned_round(seed):
+    one_way = torch.from_numpy(random_graph(seed, 40, 2).splits["train"])
+    mutual = torch.tensor([[0, 2, 1], [1, 2, 0], [1, 2, 3]])
+    triples = torch.cat([one_way, mutual])
+    facts, queries = set(map(tuple, triples.tolist())), Queries.both_sides(triples)
+    sampler = Negatives(KnownAnswers(triples, 40, 3), 1, shared=False, reverse_share=1.0)
+    candidates, ignored = sampler.draw(queries, torch.Generator().manual_seed(seed))
+    for n, (anchor, r, drawn) in enumerate(torch.stack([*queries[:2], candidates.own[:, 1]], 1).tolist()):
+        step = 1 if n < queries.tails else -1
+        turned = {e for e in range(40) if (e, r, anchor)[::step] in facts}
+        is_used = r != 2 and bool(turned) and (anchor, r, drawn)[::step] not in facts
+        assert ignored[n, 1] != is_used and (drawn in turned or not turned)
+
+
 @given(st.integers(0, 99), st.integers(1, 39), st.floats(0.1, 0.95))
 def test_weighed_negatives_stand_for_every_entity_once_on_average(seed, count, importance):
     torch.manual_seed(seed)

@@ -27,6 +27,7 @@ train:
   shared_negatives: false
   backward_negatives: null
   self_negatives: 0.0
+  reverse_negatives: 0.0
   frequent_negatives: 0.0
   typed_negatives: 0.0
   importance: 0.0

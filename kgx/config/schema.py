@@ -67,6 +67,7 @@ class EmbeddingTraining(TrainConfig):
     shared_negatives: bool | Auto
     backward_negatives: PositiveInt | Auto | None
     self_negatives: Share
+    reverse_negatives: Share = 0.0
     frequent_negatives: Share | Auto
     typed_negatives: Share
     importance: Annotated[float, Field(ge=0, lt=1)] | Auto

@@ -11,11 +11,13 @@ from kgx.files import slug
 _INCIDENTAL = re.compile(
     r"(out|device|threads|recipe|dataset\.(?!sha256).*|evaluator\.(split|memory_mb)|train\.(checkpoint_seconds|tensorboard))"
 )
+_OFF = "train.reverse_negatives", 0  # stored runs that lack this key keep their names
 
 
 def defining(config: Config) -> Settings:
     """The settings that decide the result, the data's hash among them. The others may change when a run resumes."""
-    return {key: value for key, value in flatten(config.model_dump()).items() if not _INCIDENTAL.fullmatch(key)}
+    settings = flatten(config.model_dump())
+    return {key: value for key, value in settings.items() if not _INCIDENTAL.fullmatch(key) and (key, value) != _OFF}
 
 
 def differences(old: Config, new: Config) -> list[str]:

@@ -25,6 +25,8 @@ def earlier_run(config: Config) -> Run | None:
         return None
     run = Run(path, trust=True)
     ours, theirs = (each.model.model_dump() for each in (config, run.config))
+    if _is_extension(config, run):
+        theirs["name"] = ours["name"]
     keys = [key for key in ("name", "target", "dim", "reciprocal") if ours.get(key) not in (theirs.get(key), "auto")]
     if keys or run.config.task != settings.task:
         needed = " ".join(f"{'model' if key == 'name' else f'model.{key}'}={theirs.get(key)}" for key in keys)
@@ -32,6 +34,11 @@ def earlier_run(config: Config) -> Run | None:
             f"train.warm_start: {path} is another kind of model. Set {needed or f'task={run.config.task}'}."
         )
     return run
+
+
+def _is_extension(config: Config, earlier: Run) -> bool:
+    """Whether the model is the earlier one with further weights at the front of a relation's row."""
+    return (config.model.name, earlier.config.model.name) == ("transr", "transe")
 
 
 def _places(names: list[str], among: list[str]) -> np.ndarray:
@@ -79,6 +86,8 @@ def warm_start(task: EmbeddingTask, earlier: Run) -> None:
             len(old.graph.entities) if part in _BY_ENTITY else len(old.graph.relations) if part in _BY_RELATION else 1
         )
         rows, old_rows = weight.view(blocks, len(places), -1), source.reshape(blocks, size, -1)
+        if _is_extension(task.config, earlier):
+            rows = rows[..., -old_rows.shape[2] :]
         if rows.shape[2] != old_rows.shape[2]:
             raise UserError(f"train.warm_start: {earlier.path} has {key} of another size. Give the model its settings.")
         rows[:, np.flatnonzero(places >= 0)] = old_rows[:, places[places >= 0]]

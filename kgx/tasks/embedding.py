@@ -201,10 +201,13 @@ class EmbeddingTask(Task):
         weighted, seed = train.frequency_weights, self.config.seed
         shares = train.self_negatives, train.frequent_negatives, train.typed_negatives
         importance = train.importance if train.loss == "cross_entropy" else 0.0
+        negatives = Negatives(
+            self._index(triples), train.negatives, train.shared_negatives, *shares, importance, train.reverse_negatives
+        )
         return NegativeSampling(
             self.embedding,
             Batches(triples, relations, train.batch_size, sampler=sampler, frequency_weights=weighted, seed=seed),
-            Negatives(self._index(triples), train.negatives, train.shared_negatives, *shares, importance),
+            negatives,
             loss,
             _steps(train, math.ceil(len(triples) / train.batch_size)),
             backward_negatives=train.backward_negatives,

@@ -9,5 +9,6 @@ train:
   shared_negatives: false
   backward_negatives: null
   self_negatives: 0.0
+  reverse_negatives: 0.0
   frequent_negatives: 0.8
   importance: 0.0

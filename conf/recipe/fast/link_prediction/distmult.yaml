@@ -13,6 +13,7 @@ train:
   importance: auto
   backward_negatives: null # a matrix product has no use for sparse gradients
   self_negatives: 0.05
+  reverse_negatives: 1.0
   optimizer: adagrad
   lr: 0.15
   decay_start: 0.2

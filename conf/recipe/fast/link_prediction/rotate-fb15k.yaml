@@ -1,0 +1,11 @@
+# kgx train dataset=fb15k model=rotate
+model:
+  dim: 384
+train:
+  margin: 18.0
+  temperature: 0.5
+  frequency_weights: false
+  negatives: 256
+  self_negatives: 0.05
+  decay_start: 0.1
+  epochs: 18
