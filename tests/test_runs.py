@@ -181,3 +181,8 @@ def test_the_example_in_the_python_docs_runs():
     names = {}
     exec(text.split("```")[1].removeprefix("python"), names)
     assert len(names["sweep"].table) == 8 and Path("outputs/report/report.html").exists()
+
+
+def test_a_command_that_loads_triton_ends_without_noise(spawn):
+    process = spawn("train", *TINY, "train.optimizer=torch.optim.Adam", "--quiet")  # torch.optim imports it
+    assert "leaked" not in process.communicate()[1] and process.returncode == 0

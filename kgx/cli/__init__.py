@@ -108,12 +108,17 @@ def _interruptible() -> Iterator[None]:
             signal.signal(stop, handler)
 
 
+def _skip_last_collection() -> None:
+    if "triton" not in sys.modules:  # which would print its uncollected objects as leaks
+        gc.freeze()
+
+
 def main(words: Sequence[str] | None = None) -> int:
     # OpenMP's threads otherwise spin so long between operations that two commands at once run ten times slower.
     os.environ.setdefault("GOMP_SPINCOUNT", "3000")
     if words is None:  # the process is kgx's own. Searching torch's modules for cycles would cost it most of a second.
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_last_collection)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
