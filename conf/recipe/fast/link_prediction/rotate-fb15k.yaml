@@ -6,6 +6,5 @@ train:
   temperature: 0.5
   frequency_weights: false
   negatives: 256
-  self_negatives: 0.05
   decay_start: 0.1
   epochs: 18
