@@ -14,7 +14,7 @@ from kgx.kernels.table import Table
 from kgx.models.base import IGNORED
 from kgx.training.batches import Batches
 from kgx.training.losses import LOSSES
-from kgx.training.negatives import Negatives, resample
+from kgx.training.negatives import Negatives, is_one_way, resample
 from kgx.training.optimizers import _dense_kinds, build_optimizer
 from kgx.training.schedules import Schedule
 
@@ -95,7 +95,7 @@ def test_reverse_negatives_are_the_facts_of_one_way_relations_turned_round(seed)
     mutual = torch.tensor([[0, 2, 1], [1, 2, 0], [1, 2, 3]])
     triples = torch.cat([one_way, mutual])
     facts, queries = set(map(tuple, triples.tolist())), Queries.both_sides(triples)
-    sampler = Negatives(KnownAnswers(triples, 40, 3), 1, shared=False, reverse_share=1.0)
+    sampler = Negatives(KnownAnswers(triples, 40, 3), 1, shared=False, reverse_shares=1.0 * is_one_way(triples, 3))
     candidates, ignored = sampler.draw(queries, torch.Generator().manual_seed(seed))
     for n, (anchor, r, drawn) in enumerate(torch.stack([*queries[:2], candidates.own[:, 1]], 1).tolist()):
         step = 1 if n < queries.tails else -1

@@ -2,14 +2,13 @@
 
 import csv
 import gzip
-import io
 import logging
 import re
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
@@ -41,16 +40,9 @@ def suffix_of(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
-def unzipped(file: Path) -> Any:
-    return gzip.open(file) if file.suffix.lower() == ".gz" else file.open("rb")
-
-
-@contextmanager
-def _opened(file: Path, encoding: str) -> Iterator[TextIO]:
-    with unzipped(file) as raw, io.TextIOWrapper(raw, encoding, newline="") as text:
-        if text.read(1) != "\ufeff":  # a byte-order mark, which only some encodings take off
-            text.seek(0)
-        yield text
+def opened(file: Path, encoding: str) -> TextIO:
+    opener: Any = gzip.open if file.suffix.lower() == ".gz" else open
+    return opener(file, "rt", encoding="utf-8-sig" if encoding == "utf-8" else encoding, newline="")
 
 
 def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> Iterator[Row]:
@@ -65,7 +57,7 @@ def file_cells(file: Path, encoding: str, width: int, literal: bool = False) -> 
         elif suffix_of(file) == ".xlsx":
             yield from _workbook(file)
         else:
-            with _opened(file, encoding) as text:
+            with opened(file, encoding) as text:
                 yield from _n_triples(text, file, literal) if suffix_of(file) == ".nt" else _text(text, width, literal)
     except UnicodeError as error:
         raise UserError(f"{file} is not {encoding} text. Name its encoding, as in dataset.encoding=utf-16.") from error
@@ -161,7 +153,7 @@ def _separator(top: list[str], width: int) -> str:
 
 
 def separator_of(file: Path, encoding: str, width: int) -> str:
-    with _opened(file, encoding) as text:
+    with opened(file, encoding) as text:
         return _separator(list(islice(_lines(text), TOP)), width)
 
 
@@ -169,6 +161,7 @@ def _text(text: TextIO, width: int, literal: bool) -> Iterator[Row]:
     """A row a line, so that a row's number is its line's."""
     lines = _lines(text)
     top = list(islice(lines, TOP))
+    top[:1] = [line.removeprefix("\ufeff") for line in top[:1]]  # which only some names of an encoding take off
     reader, done = _reader(chain(top, lines), _separator(top, width)), 0
     try:
         for row in reader:

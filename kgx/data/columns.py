@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from kgx.data.cells import as_text, own_columns, quotes_cells, separator_of, suffix_of, unzipped
+from kgx.data.cells import as_text, opened, own_columns, quotes_cells, separator_of, suffix_of
 from kgx.data.tables import Records, parse_number
 
 if TYPE_CHECKING:
@@ -89,9 +89,9 @@ def _of_text(file: Path, records: Records) -> list[Column]:
     skipped, is_quoted = records.layout.skipped, quotes_cells(separator)
     names = [*map(str, range(max(map(len, records.top[skipped:]), default=0)))]
     picked = _picked(records, len(names))
-    with unzipped(file) as raw:
+    with opened(file, records.encoding) as text:
         table = pyarrow.csv.read_csv(
-            raw,
+            text.buffer,
             pyarrow.csv.ReadOptions(skip_rows=skipped, column_names=names, encoding=records.encoding),
             pyarrow.csv.ParseOptions(delimiter=separator, quote_char=is_quoted and '"', newlines_in_values=is_quoted),
             pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),

@@ -24,7 +24,7 @@ class KnownAnswers:
     """An index of facts by (anchor, relation, side). Each method has a loop for the CPU and a form in plain torch."""
 
     def __init__(self, triples: Tensor, entities: int, relations: int) -> None:
-        self.triples, self.entities, self.relations = triples, entities, relations
+        self.entities, self.relations = entities, relations
         queries = Queries.both_sides(triples.cpu())
         codes, group = np.unique(self.code(queries).numpy(), return_inverse=True)
         facts = np.sort(group * entities + queries.answers.numpy())

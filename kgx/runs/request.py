@@ -29,7 +29,8 @@ def started_from(config: Config, overrides: Settings, data: Any) -> tuple[Config
     """The config and the data for a warm start, if any. What gives the weights their meaning is kept unless given."""
     if not (earlier := earlier_run(config)):
         return config, data
-    theirs, given = earlier.config.model_dump(), flatten(overrides).keys() - {"model.dim"} | {"model.name", "model.dropout"}
+    theirs = earlier.config.model_dump()
+    given = flatten(overrides).keys() - {"model.dim"} | {"model.name", "model.dropout"}
     model = {key: value for key, value in theirs["model"].items() if f"model.{key}" not in given}
     train = {} if "train.margin" in given else {"margin": theirs["train"]["margin"]}
     return config.with_values(model=model, train=train), without_leaks(data, earlier)

@@ -34,7 +34,7 @@ from kgx.tasks.vectors import vectors_of
 from kgx.training.batches import Batch, Batches, seed_for
 from kgx.training.loop import Stopping, Trainer
 from kgx.training.losses import LOSSES
-from kgx.training.negatives import Negatives
+from kgx.training.negatives import Negatives, is_one_way
 from kgx.training.objective import NegativeSampling
 from kgx.training.optimizers import RULES, build_optimizer
 from kgx.training.regularizers import REGULARIZERS
@@ -201,13 +201,11 @@ class EmbeddingTask(Task):
         weighted, seed = train.frequency_weights, self.config.seed
         shares = train.self_negatives, train.frequent_negatives, train.typed_negatives
         importance = train.importance if train.loss == "cross_entropy" else 0.0
-        negatives = Negatives(
-            self._index(triples), train.negatives, train.shared_negatives, *shares, importance, train.reverse_negatives
-        )
+        reverse = train.reverse_negatives * is_one_way(triples, relations) if train.reverse_negatives else None
         return NegativeSampling(
             self.embedding,
             Batches(triples, relations, train.batch_size, sampler=sampler, frequency_weights=weighted, seed=seed),
-            negatives,
+            Negatives(self._index(triples), train.negatives, train.shared_negatives, *shares, importance, reverse),
             loss,
             _steps(train, math.ceil(len(triples) / train.batch_size)),
             backward_negatives=train.backward_negatives,

@@ -12,6 +12,8 @@ from kgx.kernels.gradient import Candidates
 from kgx.kernels.known import KnownAnswers
 from kgx.kernels.queries import Queries
 
+_MUTUAL = 0.25  # of a relation's facts
+
 
 @dataclass
 class Negatives:
@@ -22,7 +24,7 @@ class Negatives:
     A `self_share` of the queries also get their own anchor as a negative. Uniform draws almost never find it, and
     without it a symmetric relation shrinks to the identity and every entity answers its own query.
 
-    A `reverse_share` also get an entity that the relation links to their anchor the other way round, if there is one.
+    `reverse_shares` also get an entity that the relation links to their anchor the other way round, if there is one.
     A model that is symmetric in its two entities, as DistMult is, scores those as highly as the facts.
 
     With an `importance`, shared negatives stand for all entities in a softmax. That share of the draw follows how often
@@ -36,7 +38,7 @@ class Negatives:
     frequent_share: float = 0.0
     typed_share: float = 0.0
     importance: float = 0.0
-    reverse_share: float = 0.0
+    reverse_shares: Tensor | None = None  # by relation
 
     def draw(self, queries: Queries, generator: Generator) -> tuple[Candidates, Tensor]:
         """The candidates, with each query's answer first, and the mask [queries, candidates] of those to ignore."""
@@ -48,8 +50,8 @@ class Negatives:
             left_out = torch.rand(size, 1, generator=generator, device=device) >= self.self_share
             own.append(anchors)
             ignored.append(left_out | self.known.contains(spans, anchors))
-        if self.reverse_share:
-            ids, is_wanted = self._reversed(queries, generator)
+        if self.reverse_shares is not None:
+            ids, is_wanted = self._reversed(queries, self.reverse_shares[queries.relations, None], generator)
             own.append(ids)
             ignored.append(~is_wanted | self.known.contains(spans, ids))
 
@@ -97,21 +99,14 @@ class Negatives:
         chances = (shares * scales.max()).clamp(max=1)
         return chances.float().to(self.known.answers.device), chances.cumsum(0).float().to(self.known.answers.device)
 
-    def _reversed(self, queries: Queries, generator: Generator) -> tuple[Tensor, Tensor]:
+    def _reversed(self, queries: Queries, chances: Tensor, generator: Generator) -> tuple[Tensor, Tensor]:
         """[queries, 1]: an answer of each query's opposite, and whether to use it."""
         known, size, device = self.known, (len(queries.anchors), 1), queries.anchors.device
         opposites = (queries.directed_relations(known.relations) + known.relations) % (2 * known.relations)
         _, start, stop = (ends[:, None] for ends in known.spans(queries._replace(relations=opposites, tails=size[0])))
         bits = torch.randint(1 << 31, size, generator=generator, device=device)
         ids = known.answers[(start + (bits * (stop - start) >> 31)).clamp_(max=len(known.answers) - 1)]
-        chances = self._reverse_chances[queries.relations, None]
         return ids, (stop > start) & (torch.rand(size, generator=generator, device=device) < chances)
-
-    @cached_property
-    def _reverse_chances(self) -> Tensor:
-        """By relation. Where most facts hold both ways, a missing reverse is likely to be true."""
-        is_one_way = torch.from_numpy(symmetry(self.known.triples.cpu().numpy(), self.known.relations) < 0.25)
-        return (self.reverse_share * is_one_way).to(self.known.answers.device)
 
     def _typed(self, ids: Tensor, queries: Queries, generator: Generator) -> Tensor:
         if not self.typed_share:
@@ -130,6 +125,11 @@ class Negatives:
         frequent = ends[torch.randint(len(ends), uniform.shape, generator=generator, device=device)]
         is_frequent = torch.rand(uniform.shape, generator=generator, device=device) < self.frequent_share
         return torch.where(is_frequent, frequent, uniform)
+
+
+def is_one_way(triples: Tensor, relations: int) -> Tensor:
+    """For each relation. Where facts often hold both ways, a missing reverse is likely to be true."""
+    return torch.from_numpy(symmetry(triples.cpu().numpy(), relations) < _MUTUAL).to(triples.device)
 
 
 def resample(gradient: Tensor, count: int, draws: Tensor) -> Tensor:
