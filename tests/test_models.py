@@ -383,9 +383,8 @@ def test_the_regularisers_and_the_relation_loss_follow_their_formulas(name, reci
 
 
 def test_one_against_all_is_the_softmax_over_every_entity_that_is_no_other_answer():
-    task, _ = scrambled(
-        "distmult", train__negatives="all", train__penalty=0, train__self_negatives=0, train__relation_prediction=0
-    )
+    extras = "penalty", "self_negatives", "reverse_negatives", "relation_prediction"
+    task, _ = scrambled("distmult", train__negatives="all", **{f"train__{extra}": 0 for extra in extras})
     objective = task.objective()
     queries, known = batch_at(objective.batches).queries, objective.negatives.known
     scores = task.model.score_all(queries)
