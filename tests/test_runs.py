@@ -10,6 +10,7 @@ from conftest import TINY, interrupt, outcome, wait_for, write_folder
 from filelock import FileLock
 
 import kgx
+from kgx.runs.identity import defining
 
 
 def snapshot(folder):
@@ -186,3 +187,12 @@ def test_the_example_in_the_python_docs_runs():
 def test_a_command_that_loads_triton_ends_without_noise(spawn):
     process = spawn("train", *TINY, "train.optimizer=torch.optim.Adam", "--quiet")  # torch.optim imports it
     assert "leaked" not in process.communicate()[1] and process.returncode == 0
+
+
+def test_a_run_stored_without_reverse_negatives_is_the_run_that_has_them_off():
+    run = kgx.train(*TINY, quiet=True)
+    stored = run.path / "config.yaml"
+    before, line, after = stored.read_text().partition("  reverse_negatives: 0.0\n")
+    stored.write_text(before + after)
+    assert line and kgx.train(*TINY, quiet=True).metrics == run.metrics
+    assert "reverse_negatives" not in str(defining(kgx.load(run.path).config))
