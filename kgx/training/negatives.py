@@ -57,9 +57,8 @@ class Negatives:
 
         if not self.shared:
             unknown = (entities - (spans.stop - spans.start))[:, None]
-            bits = torch.randint(1 << 31, (size, self.count), generator=generator, device=device)
             shared = answers.new_empty(0)
-            ids = self.known.nth_unknown(spans, bits * unknown >> 31).clamp_(max=entities - 1)
+            ids = self.known.nth_unknown(spans, _below(unknown, self.count, generator)).clamp_(max=entities - 1)
             own.append(self._typed(self.by_frequency(ids, generator), queries, generator))
             ignored.append(
                 self.known.contains(spans, own[-1])
@@ -104,8 +103,7 @@ class Negatives:
         known, size, device = self.known, (len(queries.anchors), 1), queries.anchors.device
         opposites = (queries.directed_relations(known.relations) + known.relations) % (2 * known.relations)
         _, start, stop = (ends[:, None] for ends in known.spans(queries._replace(relations=opposites, tails=size[0])))
-        bits = torch.randint(1 << 31, size, generator=generator, device=device)
-        ids = known.answers[(start + (bits * (stop - start) >> 31)).clamp_(max=len(known.answers) - 1)]
+        ids = known.answers[(start + _below(stop - start, 1, generator)).clamp_(max=len(known.answers) - 1)]
         return ids, (stop > start) & (torch.rand(size, generator=generator, device=device) < chances)
 
     def _typed(self, ids: Tensor, queries: Queries, generator: Generator) -> Tensor:
@@ -113,9 +111,9 @@ class Negatives:
             return ids
         (answers, starts), relations = self.known.ranges, queries.directed_relations(self.known.relations)[:, None]
         start, stop = starts[relations], starts[relations + 1]
-        bits = torch.randint(1 << 31, ids.shape, generator=generator, device=ids.device)
+        typed = answers[start + _below(stop - start, ids.shape[1], generator)]
         is_typed = torch.rand(ids.shape, generator=generator, device=ids.device) < self.typed_share
-        return torch.where(is_typed, answers[start + (bits * (stop - start) >> 31)], ids)
+        return torch.where(is_typed, typed, ids)
 
     def by_frequency(self, uniform: Tensor, generator: Generator) -> Tensor:
         """The ids, with `frequent_share` of them replaced by an end of a random fact."""
@@ -125,6 +123,11 @@ class Negatives:
         frequent = ends[torch.randint(len(ends), uniform.shape, generator=generator, device=device)]
         is_frequent = torch.rand(uniform.shape, generator=generator, device=device) < self.frequent_share
         return torch.where(is_frequent, frequent, uniform)
+
+
+def _below(limits: Tensor, count: int, generator: Generator) -> Tensor:
+    """[n, count] uniform whole numbers, each below its row's limit [n, 1]."""
+    return torch.randint(1 << 31, (len(limits), count), generator=generator, device=limits.device) * limits >> 31
 
 
 def is_one_way(triples: Tensor, relations: int) -> Tensor:
