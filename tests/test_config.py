@@ -164,7 +164,7 @@ def test_sweep_syntax():
     assert [key for key, value in parsed.items() if isinstance(value, Choices)] == ["a", "b", "e"]
 
 
-words = st.sampled_from(["torch.optim.Adam", "hits@10", "cuda:0", "1e3", "true", "null"])
+words = st.sampled_from(["adam", "torch.optim.Adam", "hits@10", "cuda:0", "a b", "1e3", "true", "null"])
 words |= st.text("ab Z09_-.,:=[]{}()$#é北\\\"'")
 numbers = st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 
